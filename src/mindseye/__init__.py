@@ -1,0 +1,1 @@
+"""Think with pictures, and see whether it was worth the compute."""

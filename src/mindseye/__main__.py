@@ -1,0 +1,3 @@
+from mindseye.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Immutable, picklable, JSON-ready types that every layer shares."""

@@ -1,0 +1,104 @@
+"""Pictures, known by their content, and regions of them."""
+
+import hashlib
+import io
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import PIL.Image
+from pydantic import Field, ValidationInfo, model_validator
+
+from mindseye.core.decoding import decode_upright
+from mindseye.core.errors import InputError
+from mindseye.core.record import Record
+
+
+class Image(Record):
+    """An upright RGB picture. It keeps its file or encoded bytes, not its pixels, so large sets fit."""
+
+    digest: str = Field(pattern="^[0-9a-f]{32}$")
+    width: int
+    height: int
+    source: Path | bytes | None = Field(default=None, exclude=True, repr=False)
+
+    @classmethod
+    def open(cls, source: "ImageLike") -> "Image":
+        """Read a path, encoded bytes or a Pillow image. A bad one raises `InputError`."""
+        if isinstance(source, Image):
+            return source
+        if isinstance(source, PIL.Image.Image):
+            pixels = decode_upright(source)
+            encoded = io.BytesIO()
+            pixels.save(encoded, "PNG", compress_level=3)
+            kept: Path | bytes = encoded.getvalue()
+        else:
+            kept = source if isinstance(source, bytes) else Path(source).absolute()
+            pixels = decode_upright(kept)
+        return cls(digest=_pixel_digest(pixels), width=pixels.width, height=pixels.height, source=kept)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _find_stored_file(cls, data: Any, info: ValidationInfo) -> Any:
+        if info.context and isinstance(data, dict) and "digest" in data:
+            return {**data, "source": info.context["image_path"](data["digest"])}
+        return data
+
+    def pixels(self) -> PIL.Image.Image:
+        """A fresh copy, safe to draw on."""
+        return _load(self).copy()
+
+    def shown(self, longest_edge: int | None, *, enlarge: bool = False) -> PIL.Image.Image:
+        """The pixels scaled to `longest_edge`: only ever down, unless `enlarge`."""
+        scale = longest_edge / max(self.width, self.height) if longest_edge else 1.0
+        if scale == 1 or (scale > 1 and not enlarge):
+            return self.pixels()
+        size = (max(1, round(self.width * scale)), max(1, round(self.height * scale)))
+        return _load(self).resize(size, PIL.Image.Resampling.LANCZOS)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Image) and other.digest == self.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+
+ImageLike = Image | PIL.Image.Image | bytes | str | PathLike[str]
+
+
+def _pixel_digest(pixels: PIL.Image.Image) -> str:
+    digest = hashlib.sha256(repr(pixels.size).encode())
+    digest.update(pixels.tobytes())
+    return digest.hexdigest()[:32]
+
+
+@lru_cache(maxsize=4)
+def _load(image: Image) -> PIL.Image.Image:
+    if image.source is None:
+        raise InputError(f"Image {image.digest} has no pixels. Make images with Image.open.")
+    pixels = decode_upright(image.source)
+    if _pixel_digest(pixels) != image.digest:
+        raise InputError(f"{image.source!s} changed after it was read. Run the command again.")
+    return pixels
+
+
+class Box(Record):
+    """A region of the image whose digest is `image`, with corners from 0 to 1."""
+
+    image: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+    label: str = ""
+    score: float | None = None
+
+    @model_validator(mode="after")
+    def _has_area_inside_image(self) -> Self:
+        if not (0 <= self.left < self.right <= 1 and 0 <= self.top < self.bottom <= 1):
+            raise ValueError("a box needs 0 <= left < right <= 1 and 0 <= top < bottom <= 1")
+        return self
+
+    def xyxy(self, width: int, height: int) -> tuple[float, float, float, float]:
+        return self.left * width, self.top * height, self.right * width, self.bottom * height

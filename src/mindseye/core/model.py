@@ -1,0 +1,84 @@
+"""What a model is asked, what it replies, and the one method that it needs."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Protocol
+
+from pydantic import Field, JsonValue
+
+from mindseye.core.image import Image
+from mindseye.core.record import Record
+from mindseye.core.usage import Usage
+
+Ability = Literal["steer", "schema", "confidence"]
+"""steer: honours `Request.start` and `Request.closing`. schema: output is valid by construction.
+confidence: honours `Request.want_confidence`, where the server allows."""
+
+
+class Message(Record):
+    role: Literal["system", "user", "assistant"] = "user"
+    parts: tuple[str | Image, ...]
+
+
+class Closing(Record):
+    """When the reply ends, write `cue` for the model, then read its answer."""
+
+    cue: str
+    options: tuple[str, ...] = ()
+    """Continuations of the cue to score. With none, the model writes one line."""
+    max_tokens: int = 32
+
+
+class Request(Record):
+    """Everything that decides a reply, so a request is its own cache key."""
+
+    messages: tuple[Message, ...]
+    max_tokens: int = Field(default=256, ge=0)
+    temperature: float = Field(default=0.0, ge=0)
+    seed: int | None = None
+    image_size: int | None = None
+    """The longest edge at which each image is shown."""
+    enlarge: bool = False
+    """Whether smaller images are scaled up to `image_size`."""
+    json_schema: dict[str, Any] | None = None
+    start: str = ""
+    """The first words of the reply, written for the model. `Reply.text` leaves them out."""
+    closing: Closing | None = None
+    want_confidence: bool = False
+    ignore_eos: bool = False
+
+    @property
+    def images(self) -> tuple[Image, ...]:
+        return tuple(part for message in self.messages for part in message.parts if isinstance(part, Image))
+
+
+class Reply(Record):
+    text: str
+    stop: Literal["end", "length"] = "end"
+    reasoning: str | None = None
+    """Hidden reasoning, where a server returns it."""
+    closing_text: str | None = None
+    """The line written after a cue with no options."""
+    scores: tuple[float | None, ...] = ()
+    """The log-probability of each option of the closing. None is no score, which is not zero."""
+    confidence: float | None = None
+    """The probability of the written answer: of `closing_text` if there is one, else of `text`."""
+    usage: Usage = Usage.unknown(calls=1, tool_calls=0, bought_pictures=0)
+    """The cost of this call with nothing cached."""
+    shared: dict[str, Usage] = Field(default_factory=dict)
+    """The parts of `usage` that a good engine pays once, each under a key that names the work."""
+
+
+class Model(Protocol):
+    @property
+    def settings(self) -> Mapping[str, JsonValue]:
+        """All that makes this model's replies its own, with `model` as its name. It is stored: no keys."""
+
+    @property
+    def abilities(self) -> frozenset[Ability]: ...
+
+    @property
+    def concurrency(self) -> int:
+        """How many items a run should keep in flight."""
+
+    async def generate(self, request: Request) -> Reply:
+        """Raises `ModelError` if this call failed, and `RunStopped` if the next ones would too."""

@@ -1,0 +1,31 @@
+"""A graded trace, reduced to what comparisons need."""
+
+from typing import Literal
+
+from mindseye.core.record import Record
+from mindseye.core.usage import Usage
+
+Status = Literal["ok", "unparsed", "truncated", "error"]
+
+
+class Grade(Record):
+    status: Status
+    prediction: str | None = None
+    """The letter for a choice; else the answer as read, in a form that makes equal answers equal text."""
+    correct: bool | None = None
+    """None for an error, or where there is no gold answer. Unparsed and truncated replies are wrong."""
+    judged: bool = False
+    """Whether a judge model, not a rule, decided."""
+    judge_cost: Usage | None = None
+    error: str | None = None
+
+
+class Outcome(Record):
+    id: str
+    strategy: str
+    grade: Grade
+    method: str | None = None
+    """As in `Answer.method`."""
+    cost: Usage
+    repeat_cost: Usage
+    """As in `Trace.repeat_cost`."""

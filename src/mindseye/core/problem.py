@@ -1,0 +1,42 @@
+"""A question as a strategy sees it, and as the grader sees it."""
+
+from string import ascii_uppercase
+
+from pydantic import Field, JsonValue
+
+from mindseye.core.image import Image
+from mindseye.core.record import Record
+
+MAX_CHOICES = len(ascii_uppercase)
+
+
+class Problem(Record):
+    """All that a strategy sees. No answer, id or file name is in it, so none can reach a model."""
+
+    question: str
+    images: tuple[Image, ...] = ()
+    choices: tuple[str, ...] = Field(default=(), max_length=MAX_CHOICES)
+    given: tuple[str | Image, ...] = ()
+    """Visual thoughts that came with the data. Only the strategy `given` shows them."""
+    structure: dict[str, JsonValue] = Field(default_factory=dict)
+    """What a drawing needs and the question's text does not hold. It is never put in a prompt."""
+
+    @property
+    def letters(self) -> tuple[str, ...]:
+        return tuple(ascii_uppercase[: len(self.choices)])
+
+
+class Example(Record):
+    """A problem with what is needed to grade it."""
+
+    id: str
+    problem: Problem
+    answer: str | None = None
+    """The letter, where the problem has choices. None where the gold answer is withheld."""
+    also_accepted: tuple[str, ...] = ()
+    precision: int | None = None
+    """The decimal places to which a numeric answer is compared."""
+    unit: str | None = None
+    category: str | None = None
+    group: str | None = None
+    """Items of one group are not independent, and the group is right only if all of them are."""

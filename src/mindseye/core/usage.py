@@ -1,0 +1,71 @@
+"""What work costs. None means unknown, and anything added to unknown stays unknown."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import Field
+
+from mindseye.core.record import Record
+
+
+class Prices(Record):
+    """Money for a million tokens read, a million tokens written, and one generated picture."""
+
+    input: float = Field(ge=0, allow_inf_nan=False)
+    output: float = Field(ge=0, allow_inf_nan=False)
+    picture: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+
+
+class Usage(Record):
+    calls: int | None = 0
+    tool_calls: int | None = 0
+    images: int | None = 0
+    """Images that the model read."""
+    input_tokens: int | None = 0
+    """Text and image tokens together."""
+    image_tokens: int | None = 0
+    output_tokens: int | None = 0
+    """Visible and reasoning tokens together."""
+    reasoning_tokens: int | None = 0
+    bought_pictures: int | None = 0
+    """Pictures from a paid generator."""
+    flops: float | None = 0
+    seconds: float | None = 0
+
+    @classmethod
+    def unknown(cls, **known: Any) -> "Usage":
+        return cls(**{**dict.fromkeys(_FIELDS), **known})
+
+    @classmethod
+    def total(cls, parts: Iterable["Usage"]) -> "Usage":
+        rows = [part.__dict__ for part in parts]
+        columns: dict[str, Any] = {name: [row[name] for row in rows] for name in _FIELDS}
+        return cls.model_validate(
+            {name: None if None in values else sum(values) for name, values in columns.items()}
+        )
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage.total((self, other))
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        pairs = {name: (getattr(self, name), getattr(other, name)) for name in _FIELDS}
+        return Usage.model_validate(
+            {name: None if None in pair else max(0, pair[0] - pair[1]) for name, pair in pairs.items()}
+        )
+
+    @property
+    def tokens(self) -> int | None:
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return self.input_tokens + self.output_tokens
+
+    def money(self, prices: Prices | None) -> float | None:
+        if prices is None or self.input_tokens is None or self.output_tokens is None:
+            return None
+        if self.bought_pictures and prices.picture is None:
+            return None
+        pictures = (self.bought_pictures or 0) * (prices.picture or 0)
+        return (self.input_tokens * prices.input + self.output_tokens * prices.output) / 1e6 + pictures
+
+
+_FIELDS = tuple(Usage.model_fields)

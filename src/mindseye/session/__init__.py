@@ -1,0 +1,7 @@
+"""The only way in which a strategy reaches a model or a tool."""
+
+from mindseye.session.journal import Journal
+from mindseye.session.session import Session, Strategy
+from mindseye.session.settings import Settings
+
+__all__ = ["Journal", "Session", "Settings", "Strategy"]

@@ -1,0 +1,53 @@
+"""Turning the last reply of a strategy into an `Answer`."""
+
+import math
+import random
+
+from mindseye.core.model import Closing, Reply, Request
+from mindseye.core.problem import Problem
+from mindseye.core.trace import Answer
+from mindseye.session.prompts import ANSWER_CUE
+
+
+def closing_for(problem: Problem, *, after_text: bool) -> Closing:
+    cue = f"\n{ANSWER_CUE}" if after_text else ANSWER_CUE
+    return Closing(cue=cue, options=tuple(f" {letter}" for letter in problem.letters))
+
+
+def read_answer(problem: Problem, request: Request, reply: Reply) -> Answer:
+    if request.closing is None:
+        return Answer(
+            text=reply.text,
+            reasoning=reply.reasoning or "",
+            truncated=reply.stop == "length",
+            confidence=reply.confidence,
+        )
+    reasoning = (request.start + reply.text).strip()
+    if not request.closing.options:
+        line = (reply.closing_text or "").strip()
+        return Answer(text=line, method="cue", reasoning=reasoning, confidence=reply.confidence)
+    scores = {
+        letter: score
+        for letter, score in zip(problem.letters, reply.scores, strict=True)
+        if score is not None
+    }
+    if not scores:
+        return Answer(text=reply.text, truncated=reply.stop == "length")
+    probabilities = _softmax(scores, 1.0)
+    letter = max(scores, key=scores.__getitem__)
+    if request.temperature > 0:
+        weights = list(_softmax(scores, request.temperature).values())
+        [letter] = random.Random(request.seed).choices(list(scores), weights)
+    return Answer(
+        text=letter,
+        method="likelihood",
+        reasoning=reasoning,
+        confidence=probabilities[letter],
+        probabilities=probabilities,
+    )
+
+
+def _softmax(scores: dict[str, float], temperature: float) -> dict[str, float]:
+    best = max(scores.values())
+    weights = {letter: math.exp((score - best) / temperature) for letter, score in scores.items()}
+    return {letter: weight / sum(weights.values()) for letter, weight in weights.items()}

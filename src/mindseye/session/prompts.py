@@ -1,0 +1,44 @@
+"""How a problem and its thoughts are put to a model.
+
+Images come first and the question next, so every call on a problem starts with the same tokens.
+"""
+
+from collections.abc import Sequence
+
+from mindseye.core.image import Image
+from mindseye.core.model import Message
+from mindseye.core.problem import Problem
+from mindseye.core.trace import Thought
+
+ANSWER_CUE = "Answer:"
+REASONING_START = "Let's think step by step."
+
+
+def state_question(problem: Problem) -> str:
+    options = [f"{letter}. {text}" for letter, text in zip(problem.letters, problem.choices, strict=True)]
+    return "\n".join([f"Question: {problem.question}", *(["Choices:", *options] if options else [])])
+
+
+def compose(
+    problem: Problem, instruction: str, thoughts: Sequence[Thought] = (), *, with_question: bool = True
+) -> Message:
+    """One user turn: the images, the thoughts' images, the question, the thoughts' text, the instruction."""
+    images: list[Image] = [*problem.images, *(image for thought in thoughts for image in thought.images)]
+    sections = [state_question(problem)] if with_question else []
+    position = len(problem.images)
+    for thought in thoughts:
+        label = thought.kind.replace("-", " ").capitalize()
+        numbers = [str(position + offset + 1) for offset in range(len(thought.images))]
+        position += len(numbers)
+        where = f" (image {', '.join(numbers)})" if numbers else ""
+        if thought.text or numbers:
+            sections.append(f"{label}{where}: {thought.text}" if thought.text else f"{label}{where}.")
+    return Message(parts=(*images, "\n\n".join([*sections, instruction])))
+
+
+def answer_instruction(problem: Problem, *, reason: bool, has_thoughts: bool) -> str:
+    if not reason:
+        return "Answer with the letter." if problem.choices else "Answer with a word, phrase or number."
+    basis = "Use the notes and images above." if has_thoughts else "Do not describe what you see."
+    answer = "the letter of your choice" if problem.choices else "a word, phrase or number"
+    return f'Reason step by step. {basis} End with "{ANSWER_CUE}" and {answer}.'

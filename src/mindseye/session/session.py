@@ -1,0 +1,192 @@
+"""A strategy's effects go through its session, which seeds, records, counts and replays them."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from pydantic import JsonValue
+
+from mindseye.core.errors import ModelError, ToolError
+from mindseye.core.image import Image
+from mindseye.core.model import Ability, Message, Model, Reply, Request
+from mindseye.core.problem import Problem
+from mindseye.core.record import digest_of
+from mindseye.core.tool import Tool, ToolResult
+from mindseye.core.trace import Answer, Call, ModelCall, Thought, ToolCall, Trace, charge
+from mindseye.core.usage import Usage
+from mindseye.session import prompts
+from mindseye.session.answering import closing_for, read_answer
+from mindseye.session.journal import Journal
+from mindseye.session.settings import Settings
+
+# A model that can be cued still answers when its reasoning is cut short, so its limit can be tight.
+CUED_TOKENS = 128
+# Any other must finish by itself, and a reasoning model spends its hidden tokens from the same limit.
+UNCUED_TOKENS = 4096
+
+Rewrite = Callable[[Problem, Sequence[Thought]], Awaitable[tuple[Problem, Sequence[Thought]]]]
+
+
+class Strategy(Protocol):
+    """A frozen dataclass with one coroutine.
+
+    It may also have `tools`, the names of the tools that it cannot do without, and `optional_tools`,
+    those that it would offer to the model. Both are loaded before the run starts.
+    """
+
+    async def __call__(self, problem: Problem, session: "Session") -> Answer: ...
+
+
+@dataclass(frozen=True)
+class Session:
+    """One strategy's work on one problem. Copies made by `branch` and `replace` write to the same trace."""
+
+    model: Model
+    settings: Settings = field(default_factory=Settings)
+    tools: Mapping[str, Tool] = field(default_factory=dict)
+    journal: Journal = field(default_factory=Journal)
+    path: tuple[str, ...] = ()
+    """The branch. With the run's seed and the prompt, it decides the seed of each sample."""
+    donor: Problem | None = None
+    """An unrelated problem of the same set, for the ablation that borrows another item's thought."""
+    rewrite: Rewrite | None = None
+    """Changes what `answer` shows the model. Ablations set it."""
+    thoughts: list[Thought] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+
+    async def run(self, strategy: Strategy, problem: Problem) -> Trace:
+        """A failed call ends the trace in an error, which is never an answer."""
+        answer, failure = None, None
+        try:
+            answer = await strategy(problem, self)
+        except (ModelError, ToolError) as error:
+            failure = str(error)
+        return Trace(
+            thoughts=tuple(self.thoughts),
+            calls=tuple(self.calls),
+            answer=answer,
+            error=failure,
+            cost=self.spent,
+        )
+
+    def branch(self, name: str, **settings: Any) -> "Session":
+        """A session with its own random seeds and, if given, other `Settings`."""
+        return replace(self, path=(*self.path, name), settings=self.settings.model_copy(update=settings))
+
+    def can(self, ability: Ability) -> bool:
+        return ability in self.model.abilities
+
+    @property
+    def spent(self) -> Usage:
+        return charge(self.calls)
+
+    def note(self, thought: Thought) -> Thought:
+        """Put a thought in the trace."""
+        self.thoughts.append(thought)
+        return thought
+
+    async def generate(self, messages: Sequence[Message], **options: Any) -> Reply:
+        """One model call, with the run's settings. `options` are fields of `Request`."""
+        return await self._send(self._request(messages, **options))
+
+    async def think(
+        self,
+        problem: Problem,
+        instruction: str,
+        *,
+        kind: str = "thought",
+        max_tokens: int | None = None,
+        thoughts: Sequence[Thought] = (),
+        schema: dict[str, Any] | None = None,
+        start: str = "",
+        with_question: bool = True,
+    ) -> Thought:
+        """Ask for a written thought, and put it in the trace.
+
+        `start` opens the reply where the model can be steered, which keeps small models on the task.
+        `schema` is a guarantee only where the model has that ability.
+        """
+        start = start if self.can("steer") else ""
+        message = prompts.compose(problem, instruction, thoughts, with_question=with_question)
+        limit = max_tokens or self._token_limit(cued=self.can("steer"))
+        reply = await self.generate([message], max_tokens=limit, json_schema=schema, start=start)
+        parents = tuple(index for index, earlier in enumerate(self.thoughts) if earlier in thoughts)
+        return self.note(
+            Thought(kind=kind, text=(start + reply.text).strip(), parents=parents, usage=reply.usage)
+        )
+
+    async def use(self, tool: str, image: Image | None = None, /, **arguments: JsonValue) -> ToolResult:
+        """Run a tool. A failure is recorded, then raised as a `ToolError` that names the tool."""
+        one_call = Usage(tool_calls=1)
+
+        async def call() -> ToolResult:
+            result = await self.tools[tool](image, arguments)
+            return result.model_copy(update={"usage": result.usage + one_call})
+
+        try:
+            if tool not in self.tools:
+                raise ToolError(f"there is no such tool. The tools are: {', '.join(self.tools) or 'none'}.")
+            key = digest_of([tool, dict(self.tools[tool].settings), image and image.digest, arguments])
+            result = await self.journal.once(key, ToolResult, call)
+        except ToolError as error:
+            failed = ToolResult(usage=one_call)
+            self.calls.append(
+                ToolCall(tool=tool, image=image, arguments=arguments, result=failed, error=str(error))
+            )
+            raise ToolError(f"{tool}: {error}") from error
+        self.calls.append(ToolCall(tool=tool, image=image, arguments=arguments, result=result))
+        return result
+
+    async def answer(
+        self,
+        problem: Problem,
+        thoughts: Sequence[Thought] = (),
+        *,
+        reason: bool = True,
+        want_confidence: bool = False,
+    ) -> Answer:
+        """Ask for the final answer, given the thoughts: step by step, or at once if not `reason`."""
+        if self.rewrite is not None:
+            problem, thoughts = await self.rewrite(problem, thoughts)
+        instruction = prompts.answer_instruction(problem, reason=reason, has_thoughts=bool(thoughts))
+        cued = self.can("steer") and self.settings.answer_by == "auto"
+        request = self._request(
+            [prompts.compose(problem, instruction, thoughts)],
+            max_tokens=0 if cued and not reason else self._token_limit(cued=cued),
+            start=prompts.REASONING_START if cued and reason else "",
+            closing=closing_for(problem, after_text=reason) if cued else None,
+            # A cued model reports confidence unasked; leaving the flag off keeps its cache key the same.
+            want_confidence=want_confidence and not cued and self.can("confidence"),
+        )
+        return read_answer(problem, request, await self._send(request))
+
+    def _token_limit(self, *, cued: bool) -> int:
+        return self.settings.max_tokens or (CUED_TOKENS if cued else UNCUED_TOKENS)
+
+    def _request(self, messages: Sequence[Message], **options: Any) -> Request:
+        shared = self.settings.model_dump(include={"temperature", "image_size", "enlarge"})
+        request = Request(messages=tuple(messages), **{**shared, **options})
+        if request.temperature == 0:
+            # Without a seed, strategies that make the same greedy call share it.
+            return request
+        seed = int(digest_of([self.settings.seed, self.path, request.fingerprint()]), 16) % 2**31
+        return request.model_copy(update={"seed": seed})
+
+    async def _send(self, request: Request) -> Reply:
+        async def call() -> Reply:
+            return _with_shared_prompt(request, await self.model.generate(request))
+
+        key = digest_of([dict(self.model.settings), request.fingerprint()])
+        reply = await self.journal.once(key, Reply, call)
+        self.calls.append(ModelCall(request=request, reply=reply))
+        return reply
+
+
+def _with_shared_prompt(request: Request, reply: Reply) -> Reply:
+    """Where a model does not say what calls share, samples of one prompt at least share that prompt."""
+    if reply.shared:
+        return reply
+    prompt = request.model_dump(mode="json", include={"messages", "image_size", "enlarge", "start"})
+    usage = reply.usage
+    reading = Usage(images=usage.images, input_tokens=usage.input_tokens, image_tokens=usage.image_tokens)
+    return reply.model_copy(update={"shared": {digest_of(prompt): reading}})

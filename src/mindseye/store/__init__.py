@@ -1,0 +1,5 @@
+"""The run folder."""
+
+from mindseye.store.folder import RunFolder
+
+__all__ = ["RunFolder"]

@@ -1,0 +1,208 @@
+"""A run folder: settings, items, calls, traces and grades in SQLite, and images in files named by digest."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from filelock import FileLock, Timeout
+
+from mindseye.core.errors import InputError
+from mindseye.core.image import Image
+from mindseye.core.outcome import Grade, Outcome
+from mindseye.core.problem import Example
+from mindseye.core.record import Record
+from mindseye.core.tool import ToolResult
+from mindseye.core.trace import Trace
+from mindseye.store.database import Database, saving
+
+DATABASE_NAME = "run.sqlite"
+Stored = TypeVar("Stored", bound=Record)
+
+
+class RunFolder:
+    """Any number of processes may read a folder while one writes it."""
+
+    def __init__(self, path: Path, *, writable: bool = False) -> None:
+        self.path = path
+        with ExitStack() as opened:
+            if writable:
+                opened.callback(_claim(path).release)
+            elif not (path / DATABASE_NAME).is_file():
+                raise InputError(f"{path} is not a run folder. Give the --out folder of `eval` or `grade`.")
+            self._database = Database(path / DATABASE_NAME, writable=writable)
+            opened.callback(self._database.close)
+            self._opened = opened.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._opened.close()
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        """A JSON value about the run as a whole. docs/run-folder.md lists the names."""
+        value = self._database.read_one("SELECT value FROM facts WHERE name = ?", name)
+        return default if value is None else json.loads(value)
+
+    def set_fact(self, name: str, value: object) -> None:
+        self._database.write(("REPLACE INTO facts VALUES (?, ?)", [(name, json.dumps(value))]))
+
+    def pin_settings(self, settings: Mapping[str, object]) -> None:
+        """Record the settings that all results here share, or refuse if the results have others."""
+        if self._database.read_one("SELECT 1 FROM calls UNION ALL SELECT 1 FROM traces WHERE NOT failed"):
+            self._refuse_changes("other settings", self.fact("settings", {}), settings)
+        self.set_fact("settings", settings)
+
+    def pin_strategy(self, name: str, settings: Mapping[str, object]) -> None:
+        stored = self.strategies().get(name)
+        if stored is not None and self.finished(name):
+            self._refuse_changes(f"{name!r} with other settings", stored, settings)
+        statement = (
+            "INSERT INTO strategies (name, settings) VALUES (?, ?) "
+            "ON CONFLICT (name) DO UPDATE SET settings = excluded.settings"
+        )
+        self._database.write((statement, [(name, json.dumps(settings))]))
+
+    def strategies(self) -> dict[str, dict[str, Any]]:
+        rows = self._database.read("SELECT name, settings FROM strategies ORDER BY position")
+        return {name: json.loads(settings) for name, settings in rows}
+
+    def pin_examples(self, examples: Sequence[Example]) -> None:
+        """Record the items. A changed problem is refused; a changed label only drops the item's grades."""
+        stored = {item_id for (item_id,) in self._database.read("SELECT id FROM items")}
+        has_results = "SELECT 1 FROM traces WHERE id = ? AND NOT failed"
+        relabelled = []
+        for example in examples:
+            if example.id not in stored:
+                continue
+            old = self.example(example.id)
+            if old.problem != example.problem and self._database.read_one(has_results, example.id):
+                parts = [name for name, value in old.problem if getattr(example.problem, name) != value]
+                raise self.mismatch(f"item {example.id!r} with a different {' and '.join(parts)}")
+            if old != example:
+                relabelled.append((example.id,))
+        for example in examples:
+            self._save_images(example.problem.images)
+            self._save_images(part for part in example.problem.given if isinstance(part, Image))
+        statement = (
+            "INSERT INTO items (id, example) VALUES (?, ?) "
+            "ON CONFLICT (id) DO UPDATE SET example = excluded.example"
+        )
+        self._database.write(
+            (statement, ((item.id, _dump(item)) for item in examples)),
+            ("DELETE FROM outcomes WHERE id = ?", relabelled),
+        )
+
+    def example(self, item_id: str) -> Example:
+        return self._load(Example, self._database.read_one("SELECT example FROM items WHERE id = ?", item_id))
+
+    def examples(self) -> Iterator[Example]:
+        for (text,) in self._database.read("SELECT example FROM items ORDER BY position"):
+            yield self._load(Example, text)
+
+    def recall(self, key: str, kind: type[Stored]) -> Stored | None:
+        text = self._database.read_one("SELECT result FROM calls WHERE key = ?", key)
+        return None if text is None else self._load(kind, text)
+
+    def remember(self, key: str, result: Record) -> None:
+        if isinstance(result, ToolResult):
+            self._save_images(result.images)
+        self._database.write(("REPLACE INTO calls VALUES (?, ?)", [(key, _dump(result))]))
+
+    def trace(self, item_id: str, strategy: str) -> Trace | None:
+        query = "SELECT trace FROM traces WHERE id = ? AND strategy = ?"
+        text = self._database.read_one(query, item_id, strategy)
+        return None if text is None else self._load(Trace, text)
+
+    def finished(self, strategy: str) -> set[str]:
+        """The items on which `strategy` has a trace that did not end in an error."""
+        query = "SELECT id FROM traces WHERE strategy = ? AND NOT failed"
+        return {item_id for (item_id,) in self._database.read(query, strategy)}
+
+    def graded(self, strategy: str, grader: str) -> set[str]:
+        """The items on which `strategy` has a grade by `grader` that is not an error."""
+        query = (
+            "SELECT id FROM outcomes WHERE strategy = ? AND grader = ? "
+            "AND json_extract(outcome, '$.grade.status') != 'error'"
+        )
+        return {item_id for (item_id,) in self._database.read(query, strategy, grader)}
+
+    def save_results(self, results: Iterable[tuple[str, str, Trace, Grade]], grader: str) -> None:
+        """Save (item id, strategy, trace, grade) rows. `grader` names the rules and the judge."""
+        traces, outcomes = [], []
+        for item_id, strategy, trace, grade in results:
+            self._save_images(trace.images())
+            outcome = Outcome(
+                id=item_id,
+                strategy=strategy,
+                grade=grade,
+                method=trace.answer.method if trace.answer else None,
+                cost=trace.cost,
+                repeat_cost=trace.repeat_cost if trace.calls else trace.cost,
+            )
+            traces.append((item_id, strategy, trace.status == "error", _dump(trace)))
+            outcomes.append((item_id, strategy, grader, _dump(outcome)))
+        self._database.write(
+            ("REPLACE INTO traces VALUES (?, ?, ?, ?)", traces),
+            ("REPLACE INTO outcomes VALUES (?, ?, ?, ?)", outcomes),
+        )
+
+    def outcomes(self, strategy: str) -> Iterator[Outcome]:
+        """One strategy's graded results, in the order of the items."""
+        query = "SELECT outcome FROM items JOIN outcomes USING (id) WHERE strategy = ? ORDER BY position"
+        for (text,) in self._database.read(query, strategy):
+            yield Outcome.model_validate_json(text)
+
+    def image_path(self, digest: str) -> Path:
+        return self.path / "images" / digest
+
+    def mismatch(self, what: str) -> InputError:
+        return InputError(
+            f"{self.path} holds results for {what}. Old and new results are never mixed: "
+            "use a new --out folder, or undo the change."
+        )
+
+    def _refuse_changes(self, what: str, old: Mapping[str, object], new: Mapping[str, object]) -> None:
+        new = json.loads(json.dumps(new))
+        changes = [
+            f"{name} was {json.dumps(old.get(name))} and is now {json.dumps(new.get(name))}"
+            for name in {**old, **new}
+            if old.get(name) != new.get(name)
+        ]
+        if changes:
+            raise self.mismatch(f"{what} ({'; '.join(changes)})")
+
+    def _save_images(self, images: Iterable[Image]) -> None:
+        for image in images:
+            target = self.image_path(image.digest)
+            if image.source is None or target.exists():
+                continue
+            with saving(target):
+                target.parent.mkdir(exist_ok=True)
+                partial = target.with_suffix(".partial")
+                partial.write_bytes(
+                    image.source if isinstance(image.source, bytes) else image.source.read_bytes()
+                )
+                partial.replace(target)
+
+    def _load(self, kind: type[Stored], text: str) -> Stored:
+        return kind.model_validate_json(text, context={"image_path": self.image_path})
+
+
+def _dump(record: Record) -> str:
+    return record.model_dump_json(exclude_defaults=True)
+
+
+def _claim(path: Path) -> FileLock:
+    """The operating system drops this lock when its process dies, so kill -9 leaves nothing stale."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(path / "run.lock", timeout=0, thread_local=False)
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"Another process is writing {path}. Wait for it, or use another --out.") from error
+    except OSError as error:
+        raise InputError(f"Cannot use {path} as a run folder: {error.strerror}.") from error
+    return lock

@@ -1,0 +1,1 @@
+"""What the local model and the neural tools share. Only `worker` may be imported without torch."""

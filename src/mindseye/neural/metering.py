@@ -1,0 +1,38 @@
+"""Counting the arithmetic and the time of a network's forward pass."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from mindseye.core.usage import Usage
+
+Result = TypeVar("Result")
+
+
+def _linear(rows: torch.Size, weight: torch.Size, *_: Any, **__: Any) -> int:
+    return 2 * math.prod(rows) * weight[0]
+
+
+def _attention(query: torch.Size, key: torch.Size, *_: Any, **__: Any) -> int:
+    return 4 * math.prod(query) * key[-2]
+
+
+def flop_counter() -> FlopCounterMode:
+    """torch's counter, taught the processor kernels that it would count as free."""
+    formulas = {torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention}
+    if torch.backends.mkldnn.is_available():
+        formulas[torch.ops.mkldnn._linear_pointwise] = _linear  # type: ignore[assignment]
+    return FlopCounterMode(display=False, custom_mapping=formulas)
+
+
+def metered(forward: Callable[[], Result]) -> tuple[Result, Usage]:
+    started = time.perf_counter()
+    with torch.inference_mode(), flop_counter() as counter:
+        result = forward()
+    if torch.accelerator.is_available():
+        torch.accelerator.synchronize()
+    return result, Usage(flops=counter.get_total_flops(), seconds=time.perf_counter() - started)

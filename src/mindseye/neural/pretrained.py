@@ -1,0 +1,23 @@
+"""Loading from the Hugging Face hub or a folder, with failures that say what to do."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import transformers
+
+from mindseye.core.errors import InputError
+
+
+@contextmanager
+def loading(name: str, what: str) -> Iterator[None]:
+    """Wrap `from_pretrained` calls. `what` reads like "an image-text model"."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    # The loaders raise many unrelated types for a wrong name, a broken file or a missing package.
+    except Exception as error:
+        cause = " ".join(str(error).split())[:400]
+        raise InputError(
+            f"Cannot load {name!r} as {what}. Check the name, or the folder and its files. The cause: {cause}"
+        ) from error

@@ -1,0 +1,64 @@
+"""Models by `provider/name`."""
+
+from collections.abc import Callable
+
+from pydantic import Field
+
+from mindseye.core.errors import InputError, needs_extra
+from mindseye.core.model import Model
+from mindseye.core.record import Record
+
+DEFAULT_MODEL = "hf/HuggingFaceTB/SmolVLM-500M-Instruct"
+
+
+class ModelOptions(Record):
+    """How to reach or run a model."""
+
+    concurrency: int | None = Field(default=None, ge=1, le=1024)
+    """Requests in flight to a server, or rows in a local batch."""
+    base_url: str | None = None
+    timeout: float = Field(default=120, gt=0, le=86_400)
+    requests_per_minute: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    device: str = "auto"
+    dtype: str = "auto"
+    cache_mb: int | None = Field(default=None, ge=1)
+
+
+def _local(name: str, options: ModelOptions) -> Model:
+    if options.base_url:
+        raise InputError(f"--base-url is for models on a server. Write the model as openai/{name}.")
+    with needs_extra("local", "A local model"):
+        from mindseye.models.local import LocalModel
+
+    return LocalModel.load(
+        name,
+        device=options.device,
+        dtype=options.dtype,
+        max_rows=options.concurrency,
+        cache_mb=options.cache_mb,
+    )
+
+
+def _remote(name: str, options: ModelOptions) -> Model:
+    from mindseye.models.remote import RemoteModel
+
+    return RemoteModel(
+        name,
+        base_url=options.base_url,
+        concurrency=options.concurrency,
+        timeout=options.timeout,
+        requests_per_minute=options.requests_per_minute,
+    )
+
+
+PROVIDERS: dict[str, Callable[[str, ModelOptions], Model]] = {"hf": _local, "openai": _remote}
+
+
+def load_model(spec: str, options: ModelOptions | None = None) -> Model:
+    provider, _, name = spec.partition("/")
+    if provider not in PROVIDERS or not name:
+        raise InputError(
+            f"Unknown model {spec!r}. Write hf/ORG/NAME or hf/FOLDER for a local model, "
+            "or openai/NAME (with --base-url for a server other than OpenAI's)."
+        )
+    return PROVIDERS[provider](name, options or ModelOptions())

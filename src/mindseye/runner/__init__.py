@@ -1,0 +1,1 @@
+"""Filling a run folder: from a model, or from replies made elsewhere."""

@@ -1,0 +1,23 @@
+"""Answers with no visual thought, against which the other strategies are set."""
+
+from dataclasses import dataclass
+
+from mindseye.core.problem import Problem
+from mindseye.core.trace import Answer
+from mindseye.session import Session
+
+
+@dataclass(frozen=True)
+class Direct:
+    """Answer at once."""
+
+    async def __call__(self, problem: Problem, session: Session) -> Answer:
+        return await session.answer(problem, reason=False)
+
+
+@dataclass(frozen=True)
+class ChainOfThought:
+    """Reason step by step, with no visual thought (w/o VT)."""
+
+    async def __call__(self, problem: Problem, session: Session) -> Answer:
+        return await session.answer(problem)

@@ -1,0 +1,115 @@
+"""The places where a reply says what its answer is, and the ways in which it declines to."""
+
+import re
+from dataclasses import dataclass
+
+from mindseye.grading.text import first_sentence
+
+MAX_ANSWER_CHARS = 400
+MAX_STATEMENTS = 50
+
+_BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
+_TAG = re.compile(rf"<answer>\s?([^<]{{1,{MAX_ANSWER_CHARS}}})</answer>", re.IGNORECASE)
+_JSON_FIELD = re.compile(
+    r"""["'](?:final[_ ])?(?:answer|choice)["'] ?: ?(?:"([^"\n]*)"|'([^'\n]*)'|([^,}\n]+))""", re.IGNORECASE
+)
+_VERB = r"(?:is|are|(?:would|should|must|will) be|(?:seems|appears) to be)"
+_BEST = r"(?:correct|right|best|final|closest|most \w+)"
+_CUE = re.compile(
+    rf"""(?: \b(?: answer | {_BEST}\ (?:choice|option|response|statement) | my\ choice )
+             (?: (?:\ (?:to|for|from|among|based|here)\b[^\n:.]{{0,160}}?)? \ {_VERB}\b | \ ?[:=] | \ -(?=\ ) | (?=\n) )
+           | \bI(?:'d|'ll|\ would|\ will)?\ (?:choose|select|pick|go\ with)\b
+           | 答案[是为:]
+         )
+         (?: ,?\ (?:therefore|thus|then|(?:most\ )?likely|probably|clearly|definitely)\b,? )?
+         [\s:]{{0,4}}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CUE_AFTER = re.compile(
+    rf" {_VERB} (?:the (?:{_BEST} )?answer|the {_BEST} (?:choice|option|one)|correct)\b", re.IGNORECASE
+)
+_SUPPOSING = re.compile(
+    r"\b(?:if|whether|unless|otherwise|suppose|wrong|incorrect|(?:might|may) (?:think|say))\b", re.IGNORECASE
+)
+_NEXT_QUESTION = re.compile(r"\n(?:Question|Q|User|Human) ?:", re.IGNORECASE)
+_REFUSAL = re.compile(
+    r"""\b(?: (?:can't|cannot|can\ not|couldn't|could\ not|unable\ to|(?:not|n't)\ (?:able|possible)\ to|impossible\ to
+              |difficult\ to|hard\ to|won't)
+              \ (?:\w+\ ){0,2}?(?:determined?|tell|say|answer(?:ed)?|help|assist|see|identify|provide|select|choose
+                                 |know|read|view|decide|solve|assess|count|do\ that)
+            | (?:not|n't)\ (?:\w+\ )?(?:enough|sufficient)\ (?:information|context) | insufficient\ information
+            | I\ (?:don't|do\ not)\ know | (?:I'm|I\ am)\ (?:not\ sure|unsure|sorry|unable) | no\ idea
+            | none\ of\ the\ (?:above|\w*\ ?(?:options|choices|answers)) | I\ (?:refuse|can't|cannot)
+          )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    position: int
+    text: str
+    delimited: bool = False
+    """Whether a box, a tag or a JSON field says exactly where the answer ends."""
+
+
+def refuses(text: str) -> bool:
+    return _REFUSAL.search(text) is not None
+
+
+def statements(text: str) -> list[Statement]:
+    """What the reply gives as its answer, the last first: a model may correct itself."""
+    found = [*_boxes(text), *_fields(text), *_after_cues(text), *_before_cues(text)]
+    found.sort(key=lambda statement: (statement.position, statement.delimited))
+    # A model that fails to stop goes on to make up, and answer, a question of its own.
+    if found and (run_on := _NEXT_QUESTION.search(text, found[0].position)):
+        found = [statement for statement in found if statement.position < run_on.start()]
+    return [statement for statement in reversed(found) if statement.text.strip()]
+
+
+def _boxes(text: str) -> list[Statement]:
+    found = []
+    for box in list(_BOX.finditer(text))[-MAX_STATEMENTS:]:
+        depth, inside = 1, text[box.end() : box.end() + MAX_ANSWER_CHARS]
+        for brace in re.finditer("[{}]", inside):
+            depth += 1 if brace[0] == "{" else -1
+            if depth == 0:
+                found.append(Statement(box.end(), inside[: brace.start()].strip(), delimited=True))
+                break
+    return found
+
+
+def _fields(text: str) -> list[Statement]:
+    fields = [*_TAG.finditer(text), *_JSON_FIELD.finditer(text)][-MAX_STATEMENTS:]
+    return [
+        Statement(field.start(), field[field.lastindex or 0].strip()[:MAX_ANSWER_CHARS], delimited=True)
+        for field in fields
+    ]
+
+
+def _after_cues(text: str) -> list[Statement]:
+    found = []
+    for cue in list(_CUE.finditer(text))[-MAX_STATEMENTS:]:
+        clause = _sentence_before(text, cue.start())
+        # "Would be" and "if" together make a case that the model does not believe.
+        if _SUPPOSING.search(clause) and not (":" in cue[0] or clause.lower().startswith(("so", "there"))):
+            continue
+        said = first_sentence(text[cue.end() : cue.end() + MAX_ANSWER_CHARS])
+        found.append(Statement(cue.end(), said))
+    return found
+
+
+def _before_cues(text: str) -> list[Statement]:
+    found = []
+    for cue in list(_CUE_AFTER.finditer(text))[-MAX_STATEMENTS:]:
+        clause = _sentence_before(text, cue.start())
+        if not _SUPPOSING.search(clause) and not refuses(clause):
+            subject = re.split(
+                r", |: |\b(?:so|that|think|thus|hence|therefore) ", clause, flags=re.IGNORECASE
+            )
+            found.append(Statement(cue.start(), subject[-1]))
+    return found
+
+
+def _sentence_before(text: str, position: int) -> str:
+    return re.split(r"[.!?] |\n", text[max(0, position - MAX_ANSWER_CHARS) : position])[-1]

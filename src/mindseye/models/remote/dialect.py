@@ -1,0 +1,72 @@
+"""The body of a chat request, and how it changes for a server that rejects a parameter."""
+
+import logging
+import re
+from collections.abc import Mapping, Set
+from typing import Any
+
+from mindseye.core.image import Image
+from mindseye.core.model import Message, Request
+
+log = logging.getLogger(__name__)
+
+# What losing each parameter means. Where a complaint names several, the first here is given up first.
+_CONSEQUENCES = {
+    "logprobs": "its answers have no confidence",
+    "response_format": "JSON is asked for in the prompt only",
+    "seed": "its samples cannot be reproduced",
+    "top_p": "it samples with its own top_p",
+    "temperature": "replies are sampled at its own temperature, not at the one in the run's settings",
+    "max_tokens": None,  # It is sent as max_completion_tokens instead, which means the same.
+}
+_NAMED_BY = {name: re.compile(rf"\b{name}\b", re.IGNORECASE) for name in _CONSEQUENCES} | {
+    "response_format": re.compile(r"response.format|schema|grammar|structured.output", re.IGNORECASE)
+}
+
+
+class Dialect:
+    """What one server has been seen to reject. It is learnt from its replies, never from a model's name."""
+
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self.rejected: frozenset[str] = frozenset()
+
+    def body(self, request: Request, urls: Mapping[Image, str], without: Set[str]) -> dict[str, Any]:
+        schema = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.json_schema}}
+        # Ollama ignores max_completion_tokens silently, while servers that need it say so.
+        limit = "max_completion_tokens" if "max_tokens" in without else "max_tokens"
+        body = {
+            "model": self._model,
+            "messages": [_message(message, urls) for message in request.messages],
+            limit: max(1, request.max_tokens),
+            "temperature": request.temperature,
+            "top_p": 1.0 if request.temperature > 0 else None,
+            "seed": request.seed,
+            "logprobs": request.want_confidence or None,
+            "response_format": schema if request.json_schema else None,
+        }
+        return {name: value for name, value in body.items() if value is not None and name not in without}
+
+    def learn(self, without: Set[str]) -> None:
+        """Call this once a request has worked without these, which shows that they were the cause."""
+        for name in sorted(without - self.rejected):
+            if consequence := _CONSEQUENCES[name]:
+                log.warning("The server rejects `%s` for %r, so %s.", name, self._model, consequence)
+        self.rejected |= without
+
+
+def blamed_parameter(complaint: str, body: Mapping[str, Any]) -> str | None:
+    return next((name for name, words in _NAMED_BY.items() if name in body and words.search(complaint)), None)
+
+
+def _message(message: Message, urls: Mapping[Image, str]) -> dict[str, Any]:
+    texts = [part for part in message.parts if isinstance(part, str)]
+    if len(texts) == len(message.parts):
+        return {"role": message.role, "content": "\n".join(texts)}
+    parts = [
+        {"type": "text", "text": part}
+        if isinstance(part, str)
+        else {"type": "image_url", "image_url": {"url": urls[part]}}
+        for part in message.parts
+    ]
+    return {"role": message.role, "content": parts}

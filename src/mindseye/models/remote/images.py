@@ -1,0 +1,65 @@
+"""Images as data URLs, made off the event loop and once however many calls show them."""
+
+import asyncio
+import base64
+import io
+import threading
+from collections import OrderedDict
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from mindseye.core.image import Image
+
+MAX_CACHED_BYTES = 128 * 2**20
+MAX_CACHED_IMAGES = 2048
+# Above this a photograph's PNG is slow to make and larger than some servers accept.
+MAX_LOSSLESS_PIXELS = 1_100_000
+_MAX_DRAWING_COLOURS = 4096
+
+_Key = tuple[str, int | None, bool]
+
+
+class DataUrls:
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor(max_workers=4, thread_name_prefix="mindseye-encode")
+        self._lock = threading.Lock()
+        self._pending: dict[_Key, Future[str]] = {}
+        self._ready: OrderedDict[_Key, str] = OrderedDict()
+        self._bytes = 0
+
+    async def get(self, image: Image, longest_edge: int | None, enlarge: bool) -> str:
+        key = (image.digest, longest_edge, enlarge)
+        with self._lock:
+            if key in self._ready:
+                self._ready.move_to_end(key)
+                return self._ready[key]
+            if key not in self._pending:
+                self._pending[key] = self._threads.submit(self._make, key, image)
+            pending = self._pending[key]
+        # Other calls wait for the same work, so cancelling this one must not cancel it.
+        return await asyncio.shield(asyncio.wrap_future(pending))
+
+    def _make(self, key: _Key, image: Image) -> str:
+        try:
+            url = _encode(image, key[1], key[2])
+            with self._lock:
+                self._ready[key] = url
+                self._bytes += len(url)
+                while self._bytes > MAX_CACHED_BYTES or len(self._ready) > MAX_CACHED_IMAGES:
+                    self._bytes -= len(self._ready.popitem(last=False)[1])
+            return url
+        finally:
+            with self._lock:
+                del self._pending[key]
+
+
+def _encode(image: Image, longest_edge: int | None, enlarge: bool) -> str:
+    pixels = image.shown(longest_edge, enlarge=enlarge)
+    pixels.info = {}  # Comments, places and colour profiles stay on this machine.
+    encoded = io.BytesIO()
+    if pixels.width * pixels.height <= MAX_LOSSLESS_PIXELS or pixels.getcolors(_MAX_DRAWING_COLOURS):
+        kind = "png"
+        pixels.save(encoded, kind, compress_level=1)
+    else:
+        kind = "jpeg"
+        pixels.save(encoded, kind, quality=95, subsampling=0)
+    return f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}"

@@ -1,0 +1,145 @@
+"""A model on any server that speaks OpenAI's chat completions."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+import PIL.Image
+from pydantic import JsonValue
+
+from mindseye.core.errors import ModelError, RunStopped
+from mindseye.core.image import Image
+from mindseye.core.model import Ability, Message, Reply, Request
+from mindseye.models.remote.connection import Connection, Pace, Rejected
+from mindseye.models.remote.dialect import Dialect, blamed_parameter
+from mindseye.models.remote.endpoint import Endpoint
+from mindseye.models.remote.health import Health
+from mindseye.models.remote.images import DataUrls
+from mindseye.models.remote.replies import read_reply
+
+DEFAULT_CONCURRENCY = 8
+CHECK_SECONDS = 15.0
+
+
+@dataclass
+class _Line:
+    """What the calls under way on one event loop share."""
+
+    connection: Connection
+    slots: asyncio.Semaphore
+    checking: asyncio.Lock = field(default_factory=asyncio.Lock)
+    checker: "asyncio.Task[object] | None" = None
+    users: int = 0
+    shows_images: bool = False
+
+
+class RemoteModel:
+    """It needs no closing, and may be used from one event loop after another."""
+
+    abilities: frozenset[Ability] = frozenset({"confidence"})
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        base_url: str | None = None,
+        concurrency: int | None = None,
+        timeout: float = 120,
+        requests_per_minute: float | None = None,
+    ) -> None:
+        self._endpoint = Endpoint(base_url)
+        self.settings: Mapping[str, JsonValue] = {"model": f"openai/{name}", "base_url": self._endpoint.url}
+        self.concurrency = concurrency or DEFAULT_CONCURRENCY
+        self._timeout = timeout
+        self._pace = Pace(gap=60 / requests_per_minute if requests_per_minute else 0)
+        self._dialect = Dialect(name)
+        self._health = Health(self._endpoint.url)
+        self._data_urls = DataUrls()
+        self._lines: dict[asyncio.AbstractEventLoop, _Line] = {}
+
+    async def generate(self, request: Request) -> Reply:
+        arrived = time.monotonic()
+        async with self._open_line() as line:
+            urls = await self._encode_images(request)
+            line.shows_images |= bool(urls)
+            async with line.slots:
+                self._health.raise_if_stopped(arrived)
+                started = time.monotonic()
+                try:
+                    reply = await self._exchange(line, request, urls, self._timeout)
+                except ModelError as error:
+                    if self._health.failed(error, started):
+                        await self._check_server()
+                    raise
+                except RunStopped as error:
+                    self._health.stop(str(error))
+                    raise
+                self._health.succeeded()
+                return reply
+
+    async def _encode_images(self, request: Request) -> dict[Image, str]:
+        return {
+            image: await self._data_urls.get(image, request.image_size, request.enlarge)
+            for image in request.images
+        }
+
+    async def _exchange(self, line: _Line, request: Request, urls: dict[Image, str], timeout: float) -> Reply:
+        without = self._dialect.rejected
+        while True:
+            body = self._dialect.body(request, urls, without)
+            try:
+                answer, seconds = await line.connection.post(body, timeout)
+            except Rejected as rejection:
+                if (blamed := blamed_parameter(rejection.complaint, body)) is None:
+                    raise
+                without |= {blamed}
+            else:
+                self._dialect.learn(without)
+                return self._read(answer, request, seconds)
+
+    def _read(self, answer: object, request: Request, seconds: float) -> Reply:
+        try:
+            reply = read_reply(answer, request, seconds)
+        except ModelError as error:
+            complaint = self._endpoint.quote(str(error))
+        else:
+            hide = self._endpoint.hide_keys
+            return reply.model_copy(
+                update={"text": hide(reply.text), "reasoning": reply.reasoning and hide(reply.reasoning)}
+            )
+        raise ModelError(complaint)
+
+    async def _check_server(self) -> None:
+        line = self._lines[asyncio.get_running_loop()]
+        if line.checker is asyncio.current_task():
+            return  # The check itself met silence.
+
+        async def ask() -> None:
+            images = [Image.open(PIL.Image.new("RGB", (64, 64), "white"))] if line.shows_images else []
+            request = Request(messages=(Message(parts=(*images, "Say OK.")),), max_tokens=16)
+            urls = await self._encode_images(request)
+            line.checker = asyncio.current_task()
+            try:
+                await self._exchange(line, request, urls, min(self._timeout, CHECK_SECONDS))
+            finally:
+                line.checker = None
+
+        await self._health.check(ask, line.checking)
+
+    @asynccontextmanager
+    async def _open_line(self) -> AsyncIterator[_Line]:
+        """The last call to leave closes the sockets, so none outlives its event loop."""
+        loop = asyncio.get_running_loop()
+        if loop not in self._lines:
+            connection = Connection(self._endpoint, self._pace, self._check_server)
+            self._lines[loop] = _Line(connection, asyncio.Semaphore(self.concurrency))
+        line = self._lines[loop]
+        line.users += 1
+        try:
+            yield line
+        finally:
+            line.users -= 1
+            if not line.users:
+                await self._lines.pop(loop).connection.close()

@@ -1,0 +1,116 @@
+"""Reading what a server sent, which may be any JSON at all."""
+
+import json
+import math
+from typing import Any
+
+from mindseye.core.errors import ModelError
+from mindseye.core.model import Reply, Request
+from mindseye.core.usage import Usage
+
+_FAILED_FINISHES = {
+    "content_filter": "The server's content filter blocked the reply.",
+    "abort": "The server aborted the reply.",
+    "error": "The server failed while it wrote the reply.",
+}
+
+
+def read_reply(body: Any, request: Request, seconds: float) -> Reply:
+    """Raises `ModelError` unless `body` holds a reply of the model."""
+    if _at(body, "error"):
+        raise ModelError(f"The server sent an error: {read_complaint(body)}")
+    choice = _at(body, "choices", 0)
+    finish, message = _text(_at(choice, "finish_reason")), _at(choice, "message")
+    if finish in _FAILED_FINISHES:
+        raise ModelError(_FAILED_FINISHES[finish])
+    if not isinstance(message, dict) or not (message or finish):
+        raise ModelError(f"The server's reply holds no message: {read_complaint(body)}")
+    thinking, text = _split_thinking(_text(message.get("content")) or _text(message.get("refusal")))
+    reasoning = _text(message.get("reasoning")) or _text(message.get("reasoning_content")) or thinking
+    return Reply(
+        text=text,
+        stop="length" if finish == "length" else "end",
+        reasoning=reasoning or None,
+        confidence=_confidence(_at(choice, "logprobs", "content"), text) if request.want_confidence else None,
+        usage=_usage(_at(body, "usage"), len(request.images), seconds),
+    )
+
+
+def read_complaint(body: Any) -> str:
+    """The words of an error body, in the shapes of OpenAI, vLLM, llama.cpp, Ollama and FastAPI."""
+    error = _at(body, "error") or _at(body, "detail") or body
+    if isinstance(error, str):
+        return error
+    if _at(error, 0, "msg"):
+        # Each entry also echoes the request, which would seem to blame every parameter.
+        return "; ".join(f"{_at(entry, 'loc')}: {_at(entry, 'msg')}" for entry in error)
+    message, parameter = _text(_at(error, "message")), _text(_at(error, "param"))
+    if not message:
+        return json.dumps(error)
+    return message if parameter in message else f"{message} ({parameter})"
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    for step in path:
+        if isinstance(step, int):
+            value = value[step] if isinstance(value, list) and step < len(value) else None
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(_text(_at(part, "text")) for part in content)
+    # A reply cut inside an emoji ends in half a surrogate pair, which could not be saved.
+    return content.encode(errors="replace").decode() if isinstance(content, str) else ""
+
+
+def _split_thinking(content: str) -> tuple[str, str]:
+    """A server with no reasoning parser leaves the tags in, and a chat template may write the first."""
+    thinking, closed, answer = content.partition("</think>")
+    if closed or content.lstrip().startswith("<think>"):
+        return thinking.strip().removeprefix("<think>").strip(), answer.lstrip()
+    return "", content
+
+
+def _confidence(tokens: Any, text: str) -> float | None:
+    """The probability of `text`. The tokens may begin with hidden reasoning, which is left out."""
+    if not (isinstance(tokens, list) and tokens and text):
+        return None
+    pieces = [_text(_at(token, "token")) for token in tokens]
+    start, total = "".join(pieces).rfind(text), 0.0
+    end = 0
+    for token, piece in zip(tokens, pieces, strict=True):
+        end += len(piece)
+        score = _at(token, "logprob")
+        if not isinstance(score, int | float) or not score < 1:
+            return None
+        if end > start:
+            total += max(score, -1000)
+    return math.exp(min(total, 0))
+
+
+def _count(value: Any) -> int | None:
+    return int(value) if type(value) in (int, float) and 0 <= value < 2**31 else None
+
+
+def _usage(reported: Any, images: int, seconds: float) -> Usage:
+    # No prompt is empty, so a count of zero is a placeholder.
+    read = _count(_at(reported, "prompt_tokens")) or None
+    written = _count(_at(reported, "completion_tokens"))
+    if read is None:
+        written = written or None
+    elif total := _count(_at(reported, "total_tokens")):
+        # Some servers bill reasoning, but count it only in the total.
+        written = max(written or 0, total - read)
+    return Usage(
+        calls=1,
+        images=images,
+        input_tokens=read,
+        image_tokens=None if images else 0,
+        output_tokens=written,
+        reasoning_tokens=_count(_at(reported, "completion_tokens_details", "reasoning_tokens")),
+        flops=None,
+        seconds=seconds,
+    )

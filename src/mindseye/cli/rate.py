@@ -1,0 +1,2 @@
+def rate() -> None:
+    """Placeholder."""

@@ -1,0 +1,82 @@
+"""Whether a thought's content made the difference, or only its presence."""
+
+from collections.abc import Iterator, Sequence
+
+from mindseye.report import findings, wording
+from mindseye.report.comparing import Pair
+from mindseye.report.results import Results
+from mindseye.report.summary import Ablation, Comparison
+from mindseye.stats import paired_lift
+
+_CHANGES = {
+    "blank": "With a placeholder for the thought",
+    "swapped": "With another item's thought",
+    "as-text": "With its pictures described in words",
+    "thought-only": "Without the original image",
+}
+_REMOVE_CONTENT = ("blank", "swapped")
+_EFFECTS = {
+    "helps": "it does better",
+    "hurts": "it does worse",
+    "no evidence": "there is no evidence of a change",
+}
+
+
+def _ablated(results: Results) -> Iterator[tuple[str, str, str]]:
+    """(name, base, suffix) for each ablation whose base was run too."""
+    for name in results.strategies:
+        base, _, suffix = name.rpartition(":")
+        if suffix in _CHANGES and base in results.strategies:
+            yield name, base, suffix
+
+
+def ablation_pairs(results: Results) -> Iterator[Pair]:
+    for name, base, _ in _ablated(results):
+        if base != results.baseline:
+            scores, against = results.strategies[name].scores, results.strategies[base].scores
+            yield Pair(name, base, "ablation", paired_lift(scores, against, results.clusters))
+
+
+def read_ablations(results: Results, comparisons: Sequence[Comparison]) -> tuple[Ablation, ...]:
+    between = {
+        (one.strategy, one.against): one for one in comparisons if one.kind in ("baseline", "ablation")
+    }
+    helping = {one.strategy for one in comparisons if one.kind == "baseline" and one.verdict == "helps"}
+    by_base: dict[str, dict[str, Comparison]] = {}
+    for name, base, suffix in _ablated(results):
+        if (name, base) in between:
+            by_base.setdefault(base, {})[suffix] = between[name, base]
+    return tuple(_read(base, changes, helping, results.baseline) for base, changes in by_base.items())
+
+
+def _read(base: str, changes: dict[str, Comparison], helping: set[str], baseline: str | None) -> Ablation:
+    details = tuple(
+        f"{_CHANGES[suffix]} {_EFFECTS[one.verdict]}: {findings.size(one)}."
+        for suffix, one in changes.items()
+    )
+    emptied = {suffix: changes[suffix] for suffix in _REMOVE_CONTENT if suffix in changes}
+    worse = [suffix for suffix, one in emptied.items() if one.verdict == "hurts"]
+    still_helping = [one.strategy for one in emptied.values() if one.strategy in helping]
+    # A wrong thought can mislead where the right one adds nothing, so losing to a swap alone shows no gain.
+    if worse and (base in helping or "blank" in worse):
+        headline = f"The content of {base}'s thought made the difference."
+        if still_helping:
+            headline += f" Its presence counts too: {wording.listed(still_helping)} still beat {baseline}."
+        return Ablation(strategy=base, reading="content", headline=headline, details=details)
+    if still_helping:
+        most = max(0.0, *(-one.low for one in emptied.values() if one.strategy in helping))
+        headline = (
+            f"The presence of {base}'s thought is enough to beat {baseline}. "
+            f"There is no evidence that its content adds anything, and it adds at most {100 * most:.1f} points."
+        )
+        return Ablation(strategy=base, reading="presence", headline=headline, details=details)
+    if not emptied:
+        why = f"that takes {base}:blank or {base}:swapped"
+    elif worse:
+        why = "another item's thought misleads the model, but its own shows no gain"
+    elif base in helping:
+        why = "the gain is neither clearly lost nor clearly kept without the content"
+    else:
+        why = "it shows no gain to explain"
+    headline = f"This run cannot tell whether the content of {base}'s thought matters: {why}."
+    return Ablation(strategy=base, reading="cannot tell", headline=headline, details=details)

@@ -1,0 +1,147 @@
+"""From a run folder to its summary."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from mindseye.core.controls import SAMPLE_PREFIX
+from mindseye.core.usage import Usage
+from mindseye.report import factors, wording
+from mindseye.report.ablations import ablation_pairs, read_ablations
+from mindseye.report.comparing import Pair, against_baseline, judge_family, score, slices
+from mindseye.report.controls import Ladder, ladders, samples_are_identical
+from mindseye.report.costs import itemise, per_item
+from mindseye.report.findings import find
+from mindseye.report.results import DIRECT, Column, Results, load
+from mindseye.report.summary import BEST_OF_N, Kind, Match, Score, StrategySummary, Summary
+from mindseye.stats import paired_lift
+from mindseye.store import RunFolder
+
+MAX_CATEGORIES = 200
+_ERRORS_SHOWN = 5
+
+
+def summarise(
+    folder: RunFolder, *, strategies: Sequence[str] | None = None, ids: Collection[str] | None = None
+) -> Summary:
+    """None means all that the folder holds. Control traces are used whenever it has them."""
+    return analyse(folder, load(folder, strategies, ids))
+
+
+def analyse(folder: RunFolder, results: Results) -> Summary:
+    controls = ladders(results)
+    matches, control_pairs = _match_controls(results, controls)
+    order = list(results.strategies)
+    pairs = [*against_baseline(results), *control_pairs, *ablation_pairs(results)]
+    comparisons = judge_family(sorted(pairs, key=lambda pair: order.index(pair.strategy)))
+    compared = {pair.strategy for pair in pairs} | {match.strategy for match in matches}
+    largest = sorted(results.categories, key=lambda name: -len(results.categories[name]))[:MAX_CATEGORIES]
+    columns = [*results.strategies.values(), *results.controls.values()]
+    errors = sum((column.errors for column in columns), Counter[str]())
+    control_cost = Usage.total(_total_cost(column) for column in results.controls.values())
+    data = folder.fact("data") or {}
+    return Summary(
+        model=(folder.fact("settings") or {}).get("model"),
+        data=data.get("name"),
+        synthetic=data.get("synthetic", False),
+        items=len(results.rows),
+        clusters=len(np.unique(results.clusters)),
+        baseline=results.baseline,
+        unit=results.unit,
+        strategies={name: _strategy(results, column) for name, column in results.strategies.items()},
+        comparisons=tuple(comparisons),
+        findings=tuple(
+            find(name, results.baseline or "", comparisons, matches) for name in order if name in compared
+        ),
+        controls=tuple(matches),
+        curves={ladder.name: ladder.curve() for ladder in controls},
+        control_cost=itemise(control_cost, results.prices) if controls else None,
+        control_errors=sum(column.statuses["error"] for column in results.controls.values()),
+        ablations=read_ablations(results, comparisons),
+        categories=slices(results, {name: results.categories[name] for name in sorted(largest)}),
+        difficulty=factors.by_difficulty(results, folder.fact("descriptions")),
+        vbp=factors.by_vbp(results, folder.fact("vbp")),
+        ratings=factors.summarise_ratings(results, folder.fact("ratings") or {}),
+        error_messages=dict(errors.most_common(_ERRORS_SHOWN)),
+        warnings=tuple(_warnings(folder, results)),
+    )
+
+
+def _match_controls(results: Results, controls: list[Ladder]) -> tuple[list[Match], list[Pair]]:
+    matches, pairs = [], []
+    for name, column in results.strategies.items():
+        for ladder in controls if name != DIRECT else ():
+            match, scores = ladder.match(name, column)
+            matches.append(match)
+            if scores is not None:
+                kind: Kind = "upper bound" if ladder.name == BEST_OF_N else "control"
+                pairs.append(
+                    Pair(name, ladder.name, kind, paired_lift(column.scores, scores, results.clusters))
+                )
+    return matches, pairs
+
+
+def _total_cost(column: Column) -> Usage:
+    return column.answered_cost.total + column.failed_cost.total
+
+
+def _strategy(results: Results, column: Column) -> StrategySummary:
+    judge_cost = column.judge_cost.total
+    return StrategySummary(
+        **dict(score(column.scores, results.clusters)),
+        items=column.statuses.total(),
+        unparsed=column.statuses["unparsed"],
+        truncated=column.statuses["truncated"],
+        errors=column.statuses["error"],
+        cost=per_item(itemise(column.answered_cost.total, results.prices), column.answered),
+        total_cost=itemise(_total_cost(column), results.prices),
+        groups=_group_score(results, column),
+        methods=dict(column.methods.most_common()),
+        judged=column.judged,
+        # The prices are those of the model under test, so they say nothing about the judge.
+        judge_cost=itemise(judge_cost, None) if judge_cost != Usage() else None,
+    )
+
+
+def _group_score(results: Results, column: Column) -> Score | None:
+    grouped = results.groups >= 0
+    groups = results.groups[grouped]
+    if not len(groups) or (sizes := np.bincount(groups)).max() == 1:
+        return None
+    # An item with no score makes its group's sum NaN, which leaves the group out.
+    right = np.bincount(groups, column.scores[grouped])
+    clusters = np.zeros(len(sizes), dtype=np.intp)
+    clusters[groups] = results.clusters[grouped]
+    return score(np.where(np.isnan(right), np.nan, right == sizes), clusters)
+
+
+def _warnings(folder: RunFolder, results: Results) -> Iterator[str]:
+    items = len(results.rows)
+    samples = [column.ran for name, column in results.controls.items() if name.startswith(SAMPLE_PREFIX)]
+    covered = {name: int(column.ran.sum()) for name, column in results.strategies.items()}
+    if samples:
+        covered["the pool of samples"] = int(np.any(samples, axis=0).sum())
+    if partial := [f"{name} covers {number:,}" for name, number in covered.items() if number < items]:
+        yield (
+            f"Of the {wording.count(items, 'item')}, {wording.listed(partial)}. "
+            "Each lift uses only the items that both sides have, so it may not be the gap between accuracies."
+        )
+    if no_gold := max(
+        (c.answered - int((~np.isnan(c.scores)).sum()) for c in results.strategies.values()), default=0
+    ):
+        yield f"No gold answer for {wording.count(no_gold, 'item')}, left out of accuracy."
+    if samples_are_identical(results):
+        yield (
+            "On every item all samples gave identical answers, so vote and best-of-n are no better than one "
+            "sample. Check that the model or its server honours temperature and seed."
+        )
+    if items and (largest := int(np.bincount(results.clusters).max())) > max(items / 2, 4):
+        yield (
+            f"{largest:,} of the {items:,} items are linked by shared images or groups, "
+            "so the tests count them as one."
+        )
+    if len(results.categories) > MAX_CATEGORIES:
+        yield f"Only the {MAX_CATEGORIES} largest of {len(results.categories):,} categories are shown."
+    for tool, reason in (folder.fact("unavailable_tools") or {}).items():
+        yield f"The tool {tool} was not available: {reason}"

@@ -1,0 +1,124 @@
+"""A row for each item and strategy, for other tools."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from mindseye.core.errors import InputError
+from mindseye.core.usage import Prices, Usage
+from mindseye.report.costs import itemise
+from mindseye.report.files import replacing
+from mindseye.report.results import chosen_strategies
+from mindseye.report.wording import printable
+from mindseye.store import RunFolder
+
+_TYPES = {
+    **dict.fromkeys(["id", "strategy", "status", "prediction"], "string"),
+    "correct": "bool",
+    **dict.fromkeys(["answer", "category", "group", "method"], "string"),
+    "judged": "bool",
+    **dict.fromkeys(["error", "question", "response", "reasoning"], "string"),
+    "confidence": "double",
+    **{
+        name: "double" if name in ("flops", "seconds", "money") else "int64"
+        for name in itemise(Usage(), None)
+    },
+}
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+
+
+def rows(
+    folder: RunFolder, *, strategies: Sequence[str] | None = None, ids: Collection[str] | None = None
+) -> Iterator[dict[str, Any]]:
+    """Strategy by strategy, in the order of the items. The traces behind the controls are left out."""
+    wanted = None if ids is None else set(ids)
+    prices = Prices.model_validate(stored) if (stored := folder.fact("prices")) else None
+    for strategy in chosen_strategies(folder, strategies):
+        for outcome in folder.outcomes(strategy):
+            if wanted is not None and outcome.id not in wanted:
+                continue
+            example, grade = folder.example(outcome.id), outcome.grade
+            trace = folder.trace(outcome.id, strategy)
+            answer = trace.answer if trace else None
+            yield {
+                "id": outcome.id,
+                "strategy": strategy,
+                "status": grade.status,
+                "prediction": grade.prediction,
+                "correct": grade.correct,
+                "answer": example.answer,
+                "category": example.category,
+                "group": example.group,
+                "method": outcome.method,
+                "judged": grade.judged,
+                "error": grade.error,
+                "question": example.problem.question,
+                "response": answer.text if answer else None,
+                "reasoning": answer.reasoning if answer else None,
+                "confidence": answer.confidence if answer else None,
+                **itemise(outcome.cost, prices),
+            }
+
+
+def export(records: Iterable[Mapping[str, Any]], kind: str, out: Path | None) -> None:
+    """Write `rows` as jsonl, csv or parquet. With no `out`, the first two go to standard output."""
+    if kind == "parquet":
+        if out is None:
+            raise InputError("Parquet is not text. Name a file for it with --out.")
+        _write_parquet(iter(records), out)
+    elif out is None:
+        _write_text(records, kind, sys.stdout)
+    elif kind == "csv":
+        write_csv(records, list(_TYPES), out)
+    else:
+        with replacing(out) as path, path.open("w", encoding="utf-8") as stream:
+            _write_text(records, kind, stream)
+
+
+def write_csv(records: Iterable[Mapping[str, Any]], columns: Sequence[str], out: Path) -> None:
+    # Excel reads a file as UTF-8 only if it starts with the byte-order mark.
+    with replacing(out) as path, path.open("w", encoding="utf-8-sig", newline="") as stream:
+        _write_cells(records, columns, stream)
+
+
+def _write_text(records: Iterable[Mapping[str, Any]], kind: str, stream: TextIO) -> None:
+    if kind == "csv":
+        _write_cells(records, list(_TYPES), stream)
+    else:
+        stream.writelines(json.dumps(record) + "\n" for record in records)
+
+
+def _write_cells(records: Iterable[Mapping[str, Any]], columns: Sequence[str], stream: TextIO) -> None:
+    writer = csv.writer(stream)
+    writer.writerow(columns)
+    on_screen = stream.isatty()
+    for record in records:
+        cells = [_as_text(record[column]) for column in columns]
+        writer.writerow([printable(cell) if on_screen and isinstance(cell, str) else cell for cell in cells])
+
+
+def _as_text(cell: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running the cell. A signed number needs none."""
+    if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
+        return cell
+    return f"'{cell}" if cell.startswith(("\t", "\r")) or cell.lstrip().startswith(_FORMULA_STARTS) else cell
+
+
+def _write_parquet(records: Iterator[Mapping[str, Any]], out: Path) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    schema = pyarrow.schema([(name, pyarrow.type_for_alias(kind)) for name, kind in _TYPES.items()])
+    with (
+        replacing(out) as path,
+        path.open("wb") as stream,
+        pyarrow.parquet.ParquetWriter(stream, schema) as writer,
+    ):
+        while batch := list(islice(records, 10_000)):
+            writer.write_table(pyarrow.Table.from_pylist(batch, schema))

@@ -1,0 +1,85 @@
+"""What goes with a gain: ratings of the thoughts, how hard the image is to describe, and VBP."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mindseye.core.usage import Usage
+from mindseye.report.comparing import slices
+from mindseye.report.costs import itemise
+from mindseye.report.results import Results
+from mindseye.report.summary import Breakdown, Correlation, Ratings
+from mindseye.stats import correlate
+
+_PARTS_OF_VBP = 5
+
+
+def by_difficulty(results: Results, fact: Mapping[str, Any] | None) -> Breakdown | None:
+    return _by_measure(results, fact["source"], fact["tokens"], 3) if fact else None
+
+
+def by_vbp(results: Results, fact: Mapping[str, Any] | None) -> Breakdown | None:
+    return _by_measure(results, fact["source"], fact["scores"], _PARTS_OF_VBP) if fact else None
+
+
+def _by_measure(results: Results, source: str, values: Mapping[str, float], count: int) -> Breakdown | None:
+    """Up to `count` parts of about equal size, from low to high. Equal values stay together."""
+    measure = np.array([values.get(item_id) for item_id in results.rows], dtype=float)
+    rows = np.flatnonzero(~np.isnan(measure))
+    if not len(rows):
+        return None
+    distinct, which, repeats = np.unique(measure[rows], return_inverse=True, return_counts=True)
+    middle_ranks = (np.cumsum(repeats) - repeats / 2) / len(rows)
+    part = which if len(distinct) <= count else (middle_ranks * count).astype(int)[which]
+    parts = {}
+    for number in np.unique(part):
+        members = rows[part == number]
+        ends = dict.fromkeys(f"{end:.5g}" for end in (measure[members].min(), measure[members].max()))
+        name = " to ".join(ends)
+        parts[name] = np.append(parts[name], members) if name in parts else members
+    return Breakdown(source=source, slices=slices(results, parts, measure))
+
+
+def summarise_ratings(results: Results, fact: Mapping[str, Any]) -> tuple[Ratings, ...]:
+    return tuple(found for rater, stored in fact.items() if (found := _ratings(results, rater, stored)))
+
+
+def _ratings(results: Results, rater: str, stored: Mapping[str, Any]) -> Ratings | None:
+    rated = [
+        (strategy, results.rows[item_id], marks)
+        for strategy in results.strategies
+        for item_id, marks in stored["scores"].get(strategy, {}).items()
+        if item_id in results.rows
+    ]
+    if not rated:
+        return None
+    owners = np.array([strategy for strategy, _, _ in rated])
+    clusters = results.clusters[[row for _, row, _ in rated]]
+    right = np.array([results.strategies[strategy].scores[row] for strategy, row, _ in rated])
+    names = dict.fromkeys(scale for _, _, marks in rated for scale in marks)
+    scales = {name: np.array([marks.get(name) for _, _, marks in rated], dtype=float) for name in names}
+    means: dict[str, dict[str, float | None]] = {}
+    for strategy in dict.fromkeys(owners.tolist()):
+        means[strategy] = {"n": int((owners == strategy).sum())}
+        for name, values in {**scales, "accuracy": right}.items():
+            known = values[(owners == strategy) & ~np.isnan(values)]
+            means[strategy][name] = float(known.mean()) if len(known) else None
+    correlations = []
+    for name, values in scales.items():
+        both = ~np.isnan(values + right)
+        sides = values[both], right[both], clusters[both]
+        rho, rho_p = correlate(*sides, ranks=True) or (None, None)
+        r, r_p = correlate(*sides, ranks=False) or (None, None)
+        correlations.append(
+            Correlation(
+                scale=name, n=int(both.sum()), spearman=rho, spearman_p=rho_p, pearson=r, pearson_p=r_p
+            )
+        )
+    return Ratings(
+        rater=rater,
+        source=stored["source"],
+        means=means,
+        correlations=tuple(correlations),
+        cost=itemise(Usage.model_validate(stored["cost"]), None) if stored.get("cost") else None,
+    )

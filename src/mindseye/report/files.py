@@ -1,0 +1,29 @@
+"""Writing a result file whole or not at all."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from mindseye.core.errors import InputError
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path to write, which becomes `target` if the block ends well. Two writers cannot mix their bytes."""
+    partial = target.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        if target.is_symlink() or (target.exists() and not target.is_file()):
+            # A link, a pipe or a device is written through, never replaced.
+            yield target
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        partial.replace(target)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {target}: {error.strerror or error}. Choose another place with --out, or mend this one."
+        ) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()

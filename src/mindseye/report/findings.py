@@ -1,0 +1,73 @@
+"""The verdict in words, the same in the terminal and on the page."""
+
+from collections.abc import Sequence
+
+from mindseye.report import wording
+from mindseye.report.summary import BEST_OF_N, Comparison, Finding, Match
+
+
+def find(
+    strategy: str, baseline: str, comparisons: Sequence[Comparison], matches: Sequence[Match]
+) -> Finding:
+    own = [comparison for comparison in comparisons if comparison.strategy == strategy]
+    base = next((comparison for comparison in own if comparison.kind == "baseline"), None)
+    controls = [comparison for comparison in own if comparison.kind == "control"]
+    details = []
+    if base is None:
+        opening = (
+            f"{strategy} is the baseline"
+            if strategy == baseline
+            else f"{strategy} cannot be compared with {baseline}: no item has a score from both"
+        )
+    else:
+        opening = {
+            "helps": f"{strategy} helps: {size(base)} over {baseline}",
+            "hurts": f"{strategy} hurts: {size(base)} against {baseline}",
+            "no evidence": f"No evidence that {strategy} helps or hurts: {size(base)} against {baseline}",
+        }[base.verdict]
+        if base.verdict == "no evidence":
+            details += [*([base.note] if base.note else []), reach(base)]
+    unmatched: dict[str, list[str]] = {}
+    for match in matches:
+        if match.strategy == strategy and match.reason and match.control != BEST_OF_N:
+            unmatched.setdefault(match.reason, []).append(match.control)
+    details += [
+        f"{wording.listed(names)} cannot be matched: {reason}." for reason, names in unmatched.items()
+    ]
+    sentences = [f"{opening}.", *_at_equal_cost(controls)]
+    if any(comparison.kind == "upper bound" and comparison.verdict == "helps" for comparison in own):
+        sentences.append("It even beats an oracle that picks the best sample.")
+    return Finding(
+        strategy=strategy,
+        verdict=base.verdict if base else "no evidence",
+        headline=" ".join(sentences),
+        details=tuple(details),
+    )
+
+
+def size(comparison: Comparison) -> str:
+    return f"{wording.points(comparison.lift)} points ({wording.lift_interval(comparison)})"
+
+
+def reach(comparison: Comparison) -> str:
+    """What a comparison that found nothing could have found."""
+    items = wording.count(comparison.n, "item")
+    if comparison.clusters < comparison.n:
+        items += f" in {wording.count(comparison.clusters, 'cluster')}"
+    if comparison.detectable is None:
+        return f"With {items}, no lift of any size could have been shown."
+    return f"The smallest lift that {items} could reliably show is about {wording.number(round(100 * comparison.detectable, 1))} points."
+
+
+def _at_equal_cost(controls: Sequence[Comparison]) -> list[str]:
+    phrases = {
+        "helps": "it beats",
+        "hurts": "it loses to",
+        "no evidence": "there is no evidence that it beats",
+    }
+    clauses = []
+    for verdict, phrase in phrases.items():
+        names = [f"{one.against} ({wording.points(one.lift)})" for one in controls if one.verdict == verdict]
+        if names:
+            clauses.append(f"{phrase} {wording.listed(names, 'or' if verdict == 'no evidence' else 'and')}")
+    return [f"At equal cost {'; '.join(clauses)}."] if clauses else []

@@ -1,0 +1,165 @@
+"""The summary of a run. docs/report.md explains each key. Accuracies and lifts are shares, not per cent."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from mindseye.core.controls import Unit
+from mindseye.core.record import Record
+
+Verdict = Literal["helps", "hurts", "no evidence"]
+Kind = Literal["baseline", "control", "upper bound", "ablation"]
+Cost = dict[str, int | float | None]
+"""The fields of `Usage`, with `tokens` and `money`. None is unknown."""
+
+VOTE, BEST_OF_N, RESOLUTION = "vote", "best-of-n", "resolution"
+
+
+class Score(Record):
+    n: int
+    """The items that were scored: errors and items with no gold answer are left out."""
+    correct: int
+    accuracy: float | None
+    low: float | None
+    high: float | None
+
+
+class StrategySummary(Score):
+    items: int
+    unparsed: int
+    truncated: int
+    errors: int
+    cost: Cost
+    """The mean over the items that did not end in an error."""
+    total_cost: Cost
+    groups: Score | None
+    """Whole groups, each right only if all of its items are."""
+    methods: dict[str, int]
+    judged: int
+    judge_cost: Cost | None
+
+
+class Comparison(Record):
+    strategy: str
+    against: str
+    kind: Kind
+    n: int
+    clusters: int
+    lift: float
+    low: float
+    high: float
+    fixed: float
+    broken: float
+    p: float
+    p_adjusted: float
+    verdict: Verdict
+    detectable: float | None
+    note: str | None = None
+    """Why the verdict is not what the interval suggests, where that is so."""
+
+
+class Match(Record):
+    """A control given one strategy's mean cost, or the reason why it could not be."""
+
+    strategy: str
+    control: str
+    matched: bool
+    setting: float | None = None
+    """The number of samples, or how many times larger the longest edge is."""
+    cost: float | None = None
+    accuracy: float | None = None
+    reason: str | None = None
+
+
+class Point(Record):
+    setting: float
+    cost: float
+    accuracy: float
+
+
+class Finding(Record):
+    """What the comparisons say about one strategy, in words."""
+
+    strategy: str
+    verdict: Verdict
+    headline: str
+    details: tuple[str, ...] = ()
+
+
+class Ablation(Record):
+    strategy: str
+    reading: Literal["content", "presence", "cannot tell"]
+    headline: str
+    details: tuple[str, ...] = ()
+
+
+class Slice(Record):
+    """A part of the items, with each strategy set against the baseline there."""
+
+    name: str
+    items: int
+    strategies: dict[str, Score]
+    comparisons: tuple[Comparison, ...]
+    mean: float | None = None
+    """Where the items were sorted by a measure, its mean in this part."""
+
+
+class Breakdown(Record):
+    source: str
+    slices: tuple[Slice, ...]
+
+
+class Correlation(Record):
+    scale: str
+    n: int
+    spearman: float | None
+    spearman_p: float | None
+    pearson: float | None
+    pearson_p: float | None
+
+
+class Ratings(Record):
+    rater: str
+    source: Literal["model-labelled", "people"]
+    means: dict[str, dict[str, float | None]]
+    """By strategy: each scale's mean, the accuracy on the rated items, and their number `n`."""
+    correlations: tuple[Correlation, ...]
+    cost: Cost | None
+
+
+class Summary(Record):
+    model: str | None
+    data: str | None
+    synthetic: bool
+    items: int
+    clusters: int
+    baseline: str | None
+    unit: Unit | None
+    strategies: dict[str, StrategySummary]
+    comparisons: tuple[Comparison, ...]
+    findings: tuple[Finding, ...]
+    controls: tuple[Match, ...]
+    curves: dict[str, tuple[Point, ...]]
+    control_cost: Cost | None
+    control_errors: int
+    ablations: tuple[Ablation, ...]
+    categories: tuple[Slice, ...]
+    difficulty: Breakdown | None
+    vbp: Breakdown | None
+    ratings: tuple[Ratings, ...]
+    error_messages: dict[str, int]
+    """The commonest, with their counts."""
+    warnings: tuple[str, ...]
+    report: Path | None = Field(default=None, exclude=True)
+    """Where the page was written. It is left out of the JSON, which then depends on the results alone."""
+
+    @property
+    def errors(self) -> int:
+        """How many results ended in an error, those of the controls included."""
+        return self.control_errors + sum(strategy.errors for strategy in self.strategies.values())
+
+    def __str__(self) -> str:
+        from mindseye.report.terminal import render
+
+        return render(self)

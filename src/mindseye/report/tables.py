@@ -1,0 +1,182 @@
+"""The tables and notes that the terminal and the page share, as plain cells."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from mindseye.report import wording
+from mindseye.report.summary import Comparison, Match, Ratings, StrategySummary, Summary
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: tuple[int, ...] = (0,)
+    """These align left, and the others, which hold numbers, right."""
+
+
+def subject(summary: Summary) -> str:
+    data = summary.data or "the data"
+    if summary.synthetic:
+        data += " (synthetic)"
+    items = wording.count(summary.items, "item")
+    if summary.clusters < summary.items:
+        items += f" in {wording.count(summary.clusters, 'cluster')}"
+    return f"{summary.model or 'Replies'} on {data}: {items}"
+
+
+def accuracy_table(summary: Summary, *, with_costs: bool) -> Table:
+    strategies = summary.strategies.values()
+    columns: dict[str, Callable[[StrategySummary], str]] = {
+        "n": lambda one: f"{one.n:,}",
+        "accuracy": lambda one: wording.percent(one.accuracy),
+        "95% interval": wording.score_interval,
+    }
+    if any(one.groups for one in strategies):
+        columns["groups"] = lambda one: wording.percent(one.groups.accuracy if one.groups else None)
+    columns["unparsed"] = lambda one: f"{one.unparsed:,}"
+    if any(one.truncated for one in strategies):
+        columns["truncated"] = lambda one: f"{one.truncated:,}"
+    columns["errors"] = lambda one: f"{one.errors:,}"
+    if with_costs:
+        columns["tokens"] = lambda one: wording.number(one.cost["tokens"])
+        columns["images"] = lambda one: wording.number(one.cost["images"])
+        columns["seconds"] = lambda one: wording.number(one.cost["seconds"])
+        if summary.unit == "flops":
+            columns["compute"] = lambda one: wording.amount(one.cost["flops"], "flops")
+        if any(one.cost["money"] is not None for one in strategies):
+            columns["money"] = lambda one: wording.money(one.cost["money"])
+    return _by_strategy(summary, columns)
+
+
+def cost_table(summary: Summary) -> Table:
+    """Table 2 of the visual-thoughts paper is the columns for text written and image tokens added."""
+    base = summary.strategies[summary.baseline].cost["image_tokens"] if summary.baseline else None
+
+    def added(one: StrategySummary) -> str:
+        own = one.cost["image_tokens"]
+        return wording.number(None if own is None or base is None else own - base)
+
+    def plain(field: str) -> Callable[[StrategySummary], str]:
+        return lambda one: wording.number(one.cost[field])
+
+    return _by_strategy(
+        summary,
+        {
+            "tokens written": plain("output_tokens"),
+            "of them reasoning": plain("reasoning_tokens"),
+            "tokens read": plain("input_tokens"),
+            "of them image": plain("image_tokens"),
+            "image tokens added": added,
+            "images": plain("images"),
+            "calls": plain("calls"),
+            "tool calls": plain("tool_calls"),
+            "seconds": plain("seconds"),
+            "compute": lambda one: wording.amount(one.cost["flops"], "flops"),
+            "money": lambda one: wording.money(one.cost["money"]),
+        },
+    )
+
+
+def _by_strategy(summary: Summary, columns: dict[str, Callable[[StrategySummary], str]]) -> Table:
+    rows = [[name, *(cell(one) for cell in columns.values())] for name, one in summary.strategies.items()]
+    return Table(["strategy", *columns], rows)
+
+
+def opponent(comparison: Comparison, matches: tuple[Match, ...]) -> str:
+    if comparison.kind in ("control", "upper bound"):
+        for match in matches:
+            if (match.strategy, match.control) == (comparison.strategy, comparison.against) and match.setting:
+                return (
+                    f"{wording.control_name(match.control)}, {wording.setting(match.control, match.setting)}"
+                )
+    return comparison.against
+
+
+def lift_table(summary: Summary) -> Table:
+    rows = [
+        [
+            one.strategy,
+            opponent(one, summary.controls),
+            wording.points(one.lift),
+            wording.lift_interval(one),
+            wording.p_value(one.p_adjusted),
+            wording.verdict(one) + ("*" if needs_footnote(one) else ""),
+        ]
+        for one in summary.comparisons
+    ]
+    return Table(["strategy", "against", "lift", "95% interval", "Holm p", "verdict"], rows, (0, 1, 5))
+
+
+def needs_footnote(comparison: Comparison) -> bool:
+    return comparison.note is not None and comparison.kind != "upper bound"
+
+
+def lift_notes(summary: Summary) -> Iterator[str]:
+    if note := next((one.note for one in summary.comparisons if needs_footnote(one)), None):
+        yield f"* {note}"
+    if summary.comparisons:
+        family = wording.count(len(summary.comparisons), "comparison")
+        yield f"Lifts are in points of accuracy. Holm's correction covers the {family} of this table."
+    if any(match.matched for match in summary.controls):
+        yield f"Controls are matched to each strategy's mean cost in {wording.UNIT_NAMES[summary.unit]}."
+
+
+def missing_controls(summary: Summary) -> str | None:
+    if summary.controls or not summary.comparisons:
+        return None
+    advice = "Run `eval` with --controls to find out." if summary.unit else "The costs here are unknown."
+    return f"There are no controls, so this does not say whether the same compute does better elsewhere. {advice}"
+
+
+def grading_notes(summary: Summary) -> Iterator[str]:
+    by_methods: dict[str, list[str]] = {}
+    for name, one in summary.strategies.items():
+        parts = [
+            wording.METHOD_NAMES.get(method, method) + (f" ({number:,})" if len(one.methods) > 1 else "")
+            for method, number in one.methods.items()
+        ]
+        if parts:
+            by_methods.setdefault(wording.listed(parts, "or"), []).append(name)
+    for methods, names in by_methods.items():
+        yield f"Answers{f' of {wording.listed(names)}' if len(by_methods) > 1 else ''} were {methods}."
+    for name, one in summary.strategies.items():
+        if one.judged or one.judge_cost:
+            cost = wording.spending(one.judge_cost) if one.judge_cost else wording.UNKNOWN
+            yield f"A judge model decided {wording.count(one.judged, 'grade')} of {name}. Its cost: {cost}."
+
+
+def rater_title(ratings: Ratings) -> str:
+    source = "model-labelled" if ratings.source == "model-labelled" else "from a sheet filled in by people"
+    return f"Thoughts rated by {ratings.rater} ({source})"
+
+
+def rating_tables(ratings: Ratings) -> tuple[Table, Table]:
+    def decimal(value: float | None) -> str:
+        return "-" if value is None else f"{value:.2f}"
+
+    scales = [one.scale for one in ratings.correlations]
+    means = [
+        [
+            name,
+            f"{row['n']:,.0f}",
+            *(decimal(row[scale]) for scale in scales),
+            wording.percent(row["accuracy"]),
+        ]
+        for name, row in ratings.means.items()
+    ]
+    correlations = [
+        [
+            one.scale,
+            f"{one.n:,}",
+            decimal(one.spearman),
+            wording.p_value(one.spearman_p),
+            decimal(one.pearson),
+            wording.p_value(one.pearson_p),
+        ]
+        for one in ratings.correlations
+    ]
+    return (
+        Table(["strategy", "rated", *scales, "accuracy"], means),
+        Table(["against accuracy", "n", "Spearman", "p", "Pearson", "p"], correlations),
+    )

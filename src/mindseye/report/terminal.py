@@ -1,0 +1,55 @@
+"""The summary as plain text. The verdict comes last, where the eye rests when a command ends."""
+
+import textwrap
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+
+from mindseye.report import tables
+from mindseye.report.summary import Summary
+from mindseye.report.wording import printable
+
+_WIDTH = 100
+
+
+def render(summary: Summary) -> str:
+    costs = "Costs are means for one item." if summary.unit else "Costs are unknown."
+    blocks = [
+        paragraphs([tables.subject(summary)]),
+        [
+            *grid(tables.accuracy_table(summary, with_costs=True)),
+            *paragraphs([costs, *tables.grading_notes(summary)]),
+        ],
+    ]
+    for ratings in summary.ratings:
+        means, correlations = tables.rating_tables(ratings)
+        blocks += [[*paragraphs([tables.rater_title(ratings)]), *grid(means)], grid(correlations)]
+    if summary.comparisons:
+        blocks.append([*grid(tables.lift_table(summary)), *paragraphs(tables.lift_notes(summary))])
+    blocks.append(paragraphs(f"Note: {warning}" for warning in summary.warnings))
+    verdict = []
+    for finding in (*summary.findings, *summary.ablations):
+        verdict += [*paragraphs([finding.headline], "- "), *paragraphs(finding.details, "  ")]
+    if caveat := tables.missing_controls(summary):
+        verdict += paragraphs([caveat])
+    blocks.append(["Verdict", *verdict] if verdict else [])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def paragraphs(texts: Iterable[str], first: str = "") -> list[str]:
+    wrapper = textwrap.TextWrapper(
+        _WIDTH, first, " " * len(first), break_long_words=False, break_on_hyphens=False
+    )
+    return [line for text in texts for line in wrapper.wrap(printable(text))]
+
+
+def grid(table: tables.Table) -> list[str]:
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+
+    def pad(column: int, cell: str) -> str:
+        space = " " * (widths[column] - cell_len(cell))
+        return cell + space if column in table.text_columns else space + cell
+
+    return ["  ".join(pad(column, cell) for column, cell in enumerate(row)).rstrip() for row in rows]

@@ -1,0 +1,21 @@
+"""Statistics on arrays of item scores. docs/verdict.md gives the methods and their reasons."""
+
+from mindseye.stats.arrays import Floats, Indices
+from mindseye.stats.clusters import Clusters
+from mindseye.stats.correlation import correlate
+from mindseye.stats.estimates import ALPHA, Lift, accuracy_interval, holm, paired_lift
+from mindseye.stats.pool import best_of_n_curve, vote_curve
+
+__all__ = [
+    "ALPHA",
+    "Clusters",
+    "Floats",
+    "Indices",
+    "Lift",
+    "accuracy_interval",
+    "best_of_n_curve",
+    "correlate",
+    "holm",
+    "paired_lift",
+    "vote_curve",
+]

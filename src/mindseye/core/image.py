@@ -49,13 +49,17 @@ class Image(Record):
         """A fresh copy, safe to draw on."""
         return _load(self).copy()
 
-    def shown(self, longest_edge: int | None, *, enlarge: bool = False) -> PIL.Image.Image:
-        """The pixels scaled to `longest_edge`: only ever down, unless `enlarge`."""
+    def shown_size(self, longest_edge: int | None, *, enlarge: bool = False) -> tuple[int, int]:
+        """Width and height when scaled to `longest_edge`: only ever down, unless `enlarge`."""
         scale = longest_edge / max(self.width, self.height) if longest_edge else 1.0
-        if scale == 1 or (scale > 1 and not enlarge):
-            return self.pixels()
-        size = (max(1, round(self.width * scale)), max(1, round(self.height * scale)))
-        return _load(self).resize(size, PIL.Image.Resampling.LANCZOS)
+        scale = scale if enlarge else min(scale, 1.0)
+        return max(1, round(self.width * scale)), max(1, round(self.height * scale))
+
+    def shown(self, longest_edge: int | None, *, enlarge: bool = False) -> PIL.Image.Image:
+        """A fresh copy at `shown_size`."""
+        return _load(self).resize(
+            self.shown_size(longest_edge, enlarge=enlarge), PIL.Image.Resampling.LANCZOS
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Image) and other.digest == self.digest

@@ -25,7 +25,7 @@ class Closing(Record):
     cue: str
     options: tuple[str, ...] = ()
     """Continuations of the cue to score. With none, the model writes one line."""
-    max_tokens: int = 32
+    max_tokens: int = 64
 
 
 class Request(Record):
@@ -54,6 +54,7 @@ class Request(Record):
 class Reply(Record):
     text: str
     stop: Literal["end", "length"] = "end"
+    """Why the last written part ended: `closing_text` if there is one, else `text`."""
     reasoning: str | None = None
     """Hidden reasoning, where a server returns it."""
     closing_text: str | None = None

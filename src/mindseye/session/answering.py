@@ -25,7 +25,10 @@ def read_answer(problem: Problem, request: Request, reply: Reply) -> Answer:
     reasoning = (request.start + reply.text).strip()
     if not request.closing.options:
         line = (reply.closing_text or "").strip()
-        return Answer(text=line, method="cue", reasoning=reasoning, confidence=reply.confidence)
+        cut = reply.stop == "length"
+        return Answer(
+            text=line, method="cue", reasoning=reasoning, truncated=cut, confidence=reply.confidence
+        )
     scores = {
         letter: score
         for letter, score in zip(problem.letters, reply.scores, strict=True)

@@ -1,1 +1,1 @@
-"""Ways to answer a problem. Each is a frozen dataclass with one coroutine, listed in `registry.strategies`."""
+"""Ways to answer a problem: each a frozen dataclass with one coroutine, listed in the registry."""

@@ -1,0 +1,168 @@
+"""Continuous batching: rows join when their prompt is read, and leave when their reply ends."""
+
+import threading
+import time
+from collections import deque
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from mindseye.core.model import Reply, Request
+from mindseye.core.usage import Usage
+from mindseye.models.local.batch import Batch
+from mindseye.models.local.chat import TILED_TYPES, Chat
+from mindseye.models.local.decoder import Decoder
+from mindseye.models.local.prefill import Prefiller
+from mindseye.models.local.prompt import Piece, split_prompt
+from mindseye.models.local.vision import Vision
+from mindseye.models.local.vocabulary import Vocabulary
+from mindseye.models.local.writer import Writer
+from mindseye.neural.worker import WORKER
+
+# A row joins only if the batch has room for this many more steps, so that few are put out again.
+LOOKAHEAD = 64
+
+
+def has_fast_path(network: Any) -> bool:
+    """Images must be embedded in place, and the decoder must have plain causal attention."""
+    text = network.config.get_text_config()
+    plain_attention = text.model_type in ("llama", "qwen2", "mistral") and not getattr(
+        text, "sliding_window", None
+    )
+    return plain_attention and network.config.model_type in (*TILED_TYPES, "llava")
+
+
+@dataclass
+class _Row:
+    pieces: list[Piece]
+    writer: Writer
+    future: Future[Reply]
+    prompt_length: int
+    prompt_cost: dict[str, Usage] = field(default_factory=dict)
+    seconds: float = 0.0
+
+    @property
+    def planned_length(self) -> int:
+        return self.prompt_length + min(self.writer.most_tokens, len(self.writer.fed) + LOOKAHEAD)
+
+
+class Engine:
+    """All but `submit` runs on the worker thread, a small turn at a time, so that tools get turns too."""
+
+    def __init__(
+        self, network: Any, chat: Chat, vocabulary: Vocabulary, max_rows: int, cache_bytes: int
+    ) -> None:
+        self._chat, self._vocabulary, self._max_rows = chat, vocabulary, max_rows
+        self._decoder = Decoder(network)
+        self.vision = Vision(network, chat, cache_bytes // 16)
+        self.prefiller = Prefiller(self._decoder, network.config.image_token_id, cache_bytes * 4 // 16)
+        self.batch = Batch(self._decoder, cache_bytes * 11 // 16)
+        self._arrived: deque[tuple[Request, Future[Reply]]] = deque()
+        self._waiting: deque[_Row] = deque()
+        self._running: list[_Row] = []
+        self._lock = threading.Lock()
+        self._scheduled = False
+
+    def submit(self, request: Request) -> Future[Reply]:
+        """Cancelling the future drops the request at the next turn."""
+        future: Future[Reply] = Future()
+        with self._lock:
+            self._arrived.append((request, future))
+            if not self._scheduled:
+                self._scheduled = True
+                WORKER.submit(self._turn)
+        return future
+
+    def _turn(self) -> None:
+        with torch.inference_mode():
+            try:
+                self._work()
+            # Whatever went wrong, the batch's memory is suspect, and no caller may be left waiting.
+            except Exception as error:
+                for row in self._running:
+                    _settle(row.future, error)
+                self._running.clear()
+                self.batch.clear()
+        with self._lock:
+            self._scheduled = bool(self._arrived or self._waiting or self._running)
+            if self._scheduled:
+                WORKER.submit(self._turn)
+
+    def _work(self) -> None:
+        """Reading prompts comes before decoding, because a step costs less for each row in a full batch."""
+        if self._waiting and self._has_room_for(self._waiting[0]):
+            self._admit(self._waiting.popleft())
+        elif self._arrived and not self._waiting:
+            self._prepare(*self._arrived.popleft())
+        elif self._running:
+            self._decode()
+
+    def _has_room_for(self, row: _Row) -> bool:
+        rows = [*self._running, row]
+        longest = max(member.planned_length for member in rows)
+        return len(rows) <= self._max_rows and self.batch.fits(len(rows), longest)
+
+    def _prepare(self, request: Request, future: Future[Reply]) -> None:
+        if future.cancelled():
+            return
+        try:
+            pieces = split_prompt(request, self._chat, self.vision, self._vocabulary)
+            length = sum(len(piece.token_ids) for piece in pieces)
+            self._waiting.append(_Row(pieces, Writer(request, self._vocabulary, length), future, length))
+        except Exception as error:
+            _settle(future, error)
+
+    def _admit(self, row: _Row) -> None:
+        if row.future.cancelled():
+            return
+        try:
+            prefilled = self.prefiller.read(row.pieces, row.writer.fed)
+        except Exception as error:
+            _settle(row.future, error)
+            return
+        row.prompt_cost = prefilled.cost
+        if self._advance(row, prefilled.logits):
+            self._running.append(row)
+            self.batch.add(prefilled.states)
+
+    def _decode(self) -> None:
+        while not self.batch.fits(len(self._running), max(self.batch.lengths) + 1):
+            self._waiting.appendleft(self._remove(len(self._running) - 1))
+        started = time.perf_counter()
+        logits = self.batch.step([row.writer.fed[-1] for row in self._running])
+        seconds = (time.perf_counter() - started) / len(self._running)
+        # Backwards, because the last row moves into the slot of one that leaves.
+        for slot, row in reversed(list(enumerate(self._running))):
+            row.seconds += seconds
+            if row.future.cancelled() or not self._advance(row, logits[slot]):
+                self._remove(slot)
+
+    def _advance(self, row: _Row, logits: torch.Tensor) -> bool:
+        """Whether the row goes on. If not, its future is settled."""
+        try:
+            if row.writer.advance(logits):
+                return True
+            fed = len(row.writer.fed)
+            flops = self._decoder.flops(row.prompt_length, row.prompt_length + fed)
+            work = Usage(flops=flops + (fed + 1) * self._decoder.logits_flops, seconds=row.seconds)
+            _settle(row.future, row.writer.reply(work, row.prompt_cost))
+        except Exception as error:
+            _settle(row.future, error)
+        return False
+
+    def _remove(self, slot: int) -> _Row:
+        self._running[slot], self._running[-1] = self._running[-1], self._running[slot]
+        self.batch.remove(slot)
+        return self._running.pop()
+
+
+def _settle(future: Future[Reply], result: Reply | Exception) -> None:
+    # The caller may have cancelled a moment ago.
+    with suppress(InvalidStateError):
+        if isinstance(result, Reply):
+            future.set_result(result)
+        else:
+            future.set_exception(result)

@@ -1,0 +1,113 @@
+"""The local model: loading it, and handing requests to the engine that suits its architecture."""
+
+import asyncio
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import JsonValue
+from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers.utils import cached_file
+
+from mindseye.core.errors import InputError, MindseyeError, ModelError
+from mindseye.core.model import Ability, Reply, Request
+from mindseye.core.record import digest_of
+from mindseye.models.local.chat import Chat
+from mindseye.models.local.engine import Engine, has_fast_path
+from mindseye.models.local.plain import PlainEngine
+from mindseye.models.local.vocabulary import Vocabulary
+from mindseye.neural.hardware import pick_device, pick_dtype, use_fast_kernels
+from mindseye.neural.pretrained import loading
+
+MIB = 2**20
+
+
+class LocalModel:
+    abilities: frozenset[Ability] = frozenset({"steer", "schema", "confidence"})
+
+    def __init__(
+        self,
+        network: Any,
+        processor: Any,
+        settings: dict[str, JsonValue],
+        *,
+        max_rows: int | None = None,
+        cache_bytes: int | None = None,
+    ) -> None:
+        self.settings = settings
+        self.network = network.eval()
+        use_fast_kernels(network)
+        chat, vocabulary = Chat(processor, network.config), Vocabulary(processor.tokenizer, network)
+        rows = max_rows or (32 if network.device.type == "cpu" else 64)
+        self.engine: Engine | PlainEngine
+        if has_fast_path(network):
+            self.engine = Engine(
+                network, chat, vocabulary, rows, cache_bytes or _default_cache_bytes(network)
+            )
+            # An item has several requests in flight, so fewer items than rows fill the batch.
+            self.concurrency = max(1, rows // 2)
+        else:
+            self.engine = PlainEngine(network, chat, vocabulary)
+            self.concurrency = 1
+
+    @classmethod
+    def load(
+        cls,
+        name: str,
+        *,
+        device: str = "auto",
+        dtype: str = "auto",
+        max_rows: int | None = None,
+        cache_mb: int | None = None,
+    ) -> "LocalModel":
+        """`name` is a folder, or a repository on the Hugging Face hub with an optional `@REVISION`."""
+        place = pick_device(device)
+        precision = pick_dtype(dtype, place)
+        folder = Path(name).expanduser()
+        if folder.is_dir():
+            source, revision = str(folder), ""
+        elif name.startswith(("/", ".", "~")):
+            raise InputError(f"The model folder {name} does not exist. Write hf/FOLDER or hf/ORG/NAME.")
+        else:
+            name, _, revision = name.partition("@")
+            source = name
+        options = {"revision": revision or "main", "trust_remote_code": False}
+        with loading(name, "an image-text model"):
+            network = AutoModelForImageTextToText.from_pretrained(source, dtype=precision, **options).to(
+                place
+            )
+            processor = AutoProcessor.from_pretrained(source, **options)
+            # The hub's cache keeps a revision's files in a folder named for its commit.
+            snapshot = Path(cached_file(source, "config.json", revision=options["revision"])).parent
+        settings: dict[str, JsonValue] = {
+            "model": f"hf/{name}",
+            "revision": _folder_digest(folder) if folder.is_dir() else snapshot.name,
+            "dtype": str(precision).removeprefix("torch."),
+        }
+        return cls(network, processor, settings, max_rows=max_rows, cache_bytes=cache_mb and cache_mb * MIB)
+
+    async def generate(self, request: Request) -> Reply:
+        try:
+            return await asyncio.wrap_future(self.engine.submit(request))
+        except MindseyeError:
+            raise
+        except Exception as error:
+            raise ModelError(f"The local model failed: {type(error).__name__}: {error}") from error
+
+
+def _default_cache_bytes(network: Any) -> int:
+    if network.device.type == "cuda":
+        free, _ = torch.cuda.mem_get_info(network.device)
+        return int(free) // 2
+    return max(512 * MIB, int(network.get_memory_footprint()) // 4)
+
+
+def _folder_digest(folder: Path) -> str:
+    """Names what a folder holds, so that weights trained again in place count as another model."""
+    digests = {}
+    for path in folder.iterdir():
+        if path.suffix in (".safetensors", ".bin", ".json", ".jinja"):
+            with path.open("rb") as file:
+                digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest_of(digests)

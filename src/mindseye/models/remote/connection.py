@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import logging
 import math
+import re
 import ssl
 import time
 from collections.abc import Awaitable, Callable
@@ -31,6 +33,8 @@ _ADVICE = {
     413: " Lower --image-size.",
     429: " Lower --concurrency or set --requests-per-minute.",
 }
+_HTTP_LOG = logging.getLogger("httpx2")
+_TOO_LONG = re.compile(r"context (length|size|window)|max_model_len")
 
 
 class Rejected(ModelError):
@@ -69,6 +73,8 @@ class Connection:
             max_retries=RETRIES,
             http_client=_Attempts(pace, on_silence),
         )
+        if endpoint.query:
+            _HTTP_LOG.addFilter(self._hide_query)
 
     async def post(self, body: dict[str, Any], timeout: float) -> tuple[Any, float]:
         """The reply's JSON, and the seconds that the successful attempt took."""
@@ -88,7 +94,13 @@ class Connection:
         raise failure
 
     async def close(self) -> None:
+        _HTTP_LOG.removeFilter(self._hide_query)
         await self._sdk.close()
+
+    def _hide_query(self, record: logging.LogRecord) -> bool:
+        """The library logs each address whole, and some gateways take their key in the query."""
+        record.msg, record.args = self._endpoint.quote(record.getMessage()), ()
+        return True
 
     def _refusal(self, response: httpx2.Response) -> Exception:
         status, body = response.status_code, response.extensions.get("json", response.text)
@@ -97,6 +109,8 @@ class Connection:
         if advice := _FATAL_STATUSES.get(402 if _out_of_credit(response) else status):
             return RunStopped(f"{self._endpoint.url} answered {said} {advice}")
         message = f"The server answered {said}{_ADVICE.get(status, '')}"
+        if _TOO_LONG.search(complaint):
+            message += " Lower --max-tokens or --image-size, or give the server a longer context."
         return Rejected(message, complaint) if status in (400, 403, 422) else ModelError(message)
 
     def _breakdown(self, cause: BaseException, timeout: float) -> ModelError:

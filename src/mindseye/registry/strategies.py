@@ -1,25 +1,165 @@
-"""Strategies by name."""
+"""Strategies by name, from files, and from other packages."""
 
-from collections.abc import Callable, Sequence
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
-from mindseye.core.errors import unknown_name
+from pydantic import ValidationError
+
+from mindseye.core.errors import InputError, unknown_name
+from mindseye.registry.identity import canonical_name, installed, strategy_settings
+from mindseye.registry.parameters import instantiate, is_strategy
+from mindseye.registry.plugins import load_file, public_definitions
+from mindseye.registry.specs import MAX_DEPTH, Spec, parse_spec, split_list
 from mindseye.session import Strategy
+from mindseye.strategies.ablations import ABLATIONS, ablate
+from mindseye.strategies.adaptive import Adaptive
 from mindseye.strategies.baselines import ChainOfThought, Direct
 from mindseye.strategies.caption import Caption
+from mindseye.strategies.references import Blind, CaptionOnly, Given
+from mindseye.strategies.routed import Routed, RouteFile
 from mindseye.strategies.scene_graph import SceneGraph
+from mindseye.strategies.wrapper import makes_thoughts
+from mindseye.strategies.zoom import Zoom
+
+__all__ = ["STRATEGIES", "load_strategies", "specs_by_name", "strategy_settings"]
 
 STRATEGIES: dict[str, Callable[..., Strategy]] = {
     "direct": Direct,
     "cot": ChainOfThought,
     "caption": Caption,
     "scene-graph": SceneGraph,
+    "zoom": Zoom,
+    "adaptive": Adaptive,
+    "blind": Blind,
+    "caption-only": CaptionOnly,
+    "given": Given,
 }
+
+MAX_ROUTE_BYTES = 10_000_000
 
 
 def load_strategies(specs: str | Sequence[str | Strategy]) -> dict[str, Strategy]:
-    """Strategies under the names that a run shows."""
-    names = specs.split(",") if isinstance(specs, str) else [str(spec) for spec in specs]
-    for name in names:
-        if name not in STRATEGIES:
-            raise unknown_name("strategy", name, STRATEGIES)
-    return {name: STRATEGIES[name]() for name in names}
+    """Strategies under the names that a run shows. Two spellings of one strategy give one entry."""
+    loaded: dict[str, Strategy] = {}
+    for item in specs if isinstance(specs, Sequence) and not isinstance(specs, str) else [specs]:
+        if isinstance(item, str | Path):
+            found = [strategy for text in split_list(str(item)) for _, strategy in _expand(text)]
+        else:
+            found = [_make(getattr(item, "__name__", type(item).__name__), item, {}, 0)]
+        for strategy in found:
+            name = canonical_name(strategy, STRATEGIES)
+            if strategy_settings(loaded.setdefault(name, strategy)) != strategy_settings(strategy):
+                raise InputError(f"Two different strategies are both called {name!r}. Rename one of them.")
+    if not loaded:
+        raise InputError(f"No strategy is named. Choose from: {', '.join(STRATEGIES)}.")
+    return loaded
+
+
+def specs_by_name(specs: str) -> dict[str, str]:
+    """For each strategy in `specs`, its name in a run and a spec that loads it alone."""
+    return {
+        canonical_name(strategy, STRATEGIES): spec
+        for text in split_list(specs)
+        for spec, strategy in _expand(text)
+    }
+
+
+def _expand(text: str, depth: int = 0) -> Iterator[tuple[str, Strategy]]:
+    """The strategies of one spec, each with a spec of its own. Only a Python file holds more than one."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"{text!r} is nested more than {MAX_DEPTH} deep. Does a route name itself?")
+    spec = parse_spec(text)
+    suffixes = spec.suffixes
+    if not spec.is_file:
+        definitions = {text: _by_name(spec.head)}
+    elif spec.head.lower().endswith(".json"):
+        definitions = {text: _read_route(spec, depth)}
+    elif suffixes and suffixes[0] not in ABLATIONS:
+        member, suffixes = suffixes[0], suffixes[1:]
+        members = _strategies_in(spec.head, everything=True)
+        if member not in members:
+            raise unknown_name(f"strategy in {spec.head}", member, members)
+        definitions = {text: members[member]}
+    else:
+        rest = text.strip().removeprefix(spec.head)
+        definitions = {
+            f"{spec.head}:{name}{rest}": found for name, found in _strategies_in(spec.head).items()
+        }
+    for own_spec, definition in definitions.items():
+        strategy = _make(spec.head, definition, spec.parameters, depth)
+        if suffixes:
+            strategy = ablate(strategy, suffixes)
+            if not makes_thoughts(strategy):
+                raise InputError(
+                    f"{spec.head!r} makes no thought for `:{suffixes[0]}` to alter. Drop the suffix."
+                )
+        yield own_spec, strategy
+
+
+def _make(name: str, definition: Any, parameters: dict[str, str], depth: int) -> Strategy:
+    if not is_strategy(definition):
+        raise InputError(
+            f"{name!r} is not a strategy. A strategy has `async def __call__(self, problem, session)`."
+        )
+    return instantiate(name, definition, parameters, lambda text: _only(text, depth + 1))
+
+
+def _only(text: str, depth: int) -> Strategy:
+    found = dict(_expand(text, depth))
+    if len(found) > 1:
+        raise InputError(f"{text!r} holds several strategies. Choose one: {', '.join(found)}.")
+    return next(iter(found.values()))
+
+
+def _by_name(name: str) -> Any:
+    if name in STRATEGIES:
+        return STRATEGIES[name]
+    if name not in installed():
+        raise unknown_name("strategy", name, [*STRATEGIES, *installed()])
+    point = installed()[name]
+    try:
+        return point.load()
+    except Exception as error:
+        raise InputError(f"Cannot load the strategy {name!r} from {point.value}: {error}") from error
+
+
+def _strategies_in(path: str, *, everything: bool = False) -> dict[str, Any]:
+    module = load_file(Path(path))
+    members = vars(module) if everything else public_definitions(module)
+    found = {name: value for name, value in members.items() if _takes_problem_and_session(value)}
+    if not found:
+        raise InputError(
+            f"{path} defines no strategy: a class with `async def __call__(self, problem, session)`."
+        )
+    return found
+
+
+def _takes_problem_and_session(value: Any) -> bool:
+    """Tells strategies from the asynchronous helpers and tools that share their file."""
+    if not is_strategy(value) or value is Strategy:
+        return False
+    return not inspect.isfunction(value) or list(inspect.signature(value).parameters) == [
+        "problem",
+        "session",
+    ]
+
+
+def _read_route(spec: Spec, depth: int) -> Routed:
+    path = Path(spec.head)
+    if spec.parameters:
+        raise InputError(f"The route {path} takes no parameters. Edit the file instead.")
+    try:
+        if path.expanduser().stat().st_size > MAX_ROUTE_BYTES:
+            raise InputError(f"{path} is larger than a route can be ({MAX_ROUTE_BYTES // 10**6} MB).")
+        saved = RouteFile.model_validate_json(path.expanduser().read_text(encoding="utf-8-sig"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = ": ".join([*map(str, fault["loc"]), fault["msg"]])
+        raise InputError(f"{path} is not a route ({cause}). Make one with `mindseye route RUN`.") from error
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"Cannot read the route {path}: {getattr(error, 'strerror', error)}.") from error
+    loaded = {text: _only(text, depth + 1) for text in dict.fromkeys([saved.default, *saved.routes.values()])}
+    routes = {category: loaded[text] for category, text in saved.routes.items()}
+    return Routed(routes, loaded[saved.default], name=path.stem)

@@ -1,0 +1,68 @@
+"""A strategy's parameters, which are the fields of its dataclass."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, get_args, get_origin, get_type_hints
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic.errors import PydanticUserError
+
+from mindseye.core.errors import InputError, unknown_name
+from mindseye.registry.specs import read_value
+from mindseye.session import Strategy
+
+
+def is_strategy(value: object) -> bool:
+    """True of a strategy and of its class."""
+    if inspect.isclass(value):
+        return any(inspect.iscoroutinefunction(vars(base).get("__call__")) for base in value.__mro__)
+    return inspect.iscoroutinefunction(value) or is_strategy(type(value))
+
+
+def parameters_of(definition: Any) -> dict[str, dataclasses.Field[Any]]:
+    if not dataclasses.is_dataclass(definition):
+        return {}
+    return {field.name: field for field in dataclasses.fields(definition) if field.init}
+
+
+def default_of(field: dataclasses.Field[Any]) -> Any:
+    return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+
+
+def instantiate(
+    name: str, definition: Any, texts: Mapping[str, str], load_nested: Callable[[str], Strategy]
+) -> Strategy:
+    """`definition` is a class, or a strategy that is ready to use."""
+    known = parameters_of(definition)
+    if texts and not known:
+        raise InputError(f"The strategy {name!r} takes no parameters.")
+    is_class = inspect.isclass(definition)
+    values = {}
+    for parameter, text in texts.items():
+        if parameter not in known:
+            raise unknown_name(f"{name} parameter", parameter, known)
+        try:
+            hint = get_type_hints(definition if is_class else type(definition), include_extras=True)[
+                parameter
+            ]
+            nested = hint is Strategy or Strategy in get_args(hint)
+            values[parameter] = load_nested(text) if nested else _convert(text, hint)
+        except ValidationError as error:
+            raise InputError(f"Bad {parameter}={text} for {name!r}: {error.errors()[0]['msg']}.") from error
+        except (NameError, PydanticUserError) as error:
+            raise InputError(f"The type of {parameter!r} in {name!r} cannot be read from text.") from error
+    try:
+        if is_class:
+            return definition(**values)  # type: ignore[no-any-return]
+        return dataclasses.replace(definition, **values) if values else definition  # type: ignore[no-any-return]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Cannot make the strategy {name!r}: {error}") from error
+
+
+def _convert(text: str, hint: Any) -> Any:
+    value = read_value(text)
+    wants_list = any(get_origin(option) in (tuple, list) for option in (hint, *get_args(hint)))
+    if wants_list and isinstance(value, str):
+        value = [value]
+    return TypeAdapter(hint).validate_python(value)

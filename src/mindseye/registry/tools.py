@@ -1,0 +1,113 @@
+"""The tools of a run: which are wanted, and which of those can be had."""
+
+import inspect
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mindseye.core.errors import InputError, ToolError, unknown_name
+from mindseye.core.record import Record
+from mindseye.core.tool import Tool
+from mindseye.registry.plugins import load_file, public_definitions
+from mindseye.session import Strategy
+from mindseye.tools import crop, vision
+from mindseye.tools.function import FunctionTool
+from mindseye.tools.generate import generate_tool
+from mindseye.tools.lazy import NeuralTool
+from mindseye.tools.source import code_digest
+
+logger = logging.getLogger(__name__)
+
+
+class ToolOptions(Record):
+    """Networks are named as on the Hugging Face hub, or by a folder."""
+
+    detector: str = "google/owlvit-base-patch32"
+    segmenter: str = "facebook/sam-vit-base"
+    depth: str = "depth-anything/Depth-Anything-V2-Small-hf"
+    generator: str | None = None
+    """openai/NAME or hf/NAME."""
+    generator_base_url: str | None = None
+    files: tuple[Path, ...] = ()
+    """Python files whose public functions are tools."""
+    device: str = "auto"
+
+
+TOOLS: dict[str, Callable[[ToolOptions], FunctionTool]] = {
+    "detect": lambda options: vision.detect_tool(options.detector.removeprefix("hf/"), options.device),
+    "segment": lambda options: vision.segment_tool(options.segmenter.removeprefix("hf/"), options.device),
+    "depth": lambda options: vision.depth_tool(options.depth.removeprefix("hf/"), options.device),
+    "zoom": lambda options: FunctionTool(crop.zoom),
+    "tile": lambda options: FunctionTool(crop.tile),
+    "overlay": lambda options: FunctionTool(crop.overlay),
+    "generate": lambda options: generate_tool(options.generator, options.generator_base_url, options.device),
+}
+
+
+async def prepare_tools(
+    strategies: Iterable[Strategy], options: ToolOptions, extra: Sequence[Callable[..., Any]] = ()
+) -> tuple[dict[str, Tool], dict[str, str]]:
+    """The usable tools, and the reason why each other one was left out.
+
+    Required tools are loaded now, and optional ones when a model first calls them. One that fails then
+    leaves the menu and joins the second dict. A user's tool takes the place of a built-in one of its name.
+    """
+    strategies = list(strategies)
+    required = [name for strategy in strategies for name in getattr(strategy, "tools", ())]
+    optional = [name for strategy in strategies for name in getattr(strategy, "optional_tools", ())]
+    own = _users_tools(options.files, extra)
+    tools: dict[str, Tool] = dict(own)
+    left_out: dict[str, str] = {}
+
+    def leave_out(name: str, reason: str) -> None:
+        left_out[name] = reason
+        logger.warning("The tool %r is left out. %s", name, reason)
+
+    built_in = {}
+    for name in dict.fromkeys([*required, *optional]):
+        if name in own:
+            continue
+        if name in TOOLS:
+            try:
+                built_in[name] = TOOLS[name](options)
+            except InputError as error:
+                if name in required:
+                    raise
+                leave_out(name, str(error))
+        elif name in required:
+            raise unknown_name("tool", name, [*TOOLS, *own])
+    for name, tool in built_in.items():
+        if name in required:
+            try:
+                await tool.prepare()
+            except ToolError as error:
+                raise InputError(f"A strategy needs the tool {name!r}. {tool.failure or error}") from error
+        elif isinstance(tool, NeuralTool):
+            tool.network.on_failure = partial(leave_out, name)
+            with suppress(ToolError):
+                await tool.network.check()
+        if name not in left_out:
+            tools[name] = tool
+    return tools, left_out
+
+
+def _users_tools(files: Sequence[Path], extra: Sequence[Callable[..., Any]]) -> dict[str, FunctionTool]:
+    functions = list(extra)
+    for path in files:
+        found = [value for value in public_definitions(load_file(path)).values() if inspect.isfunction(value)]
+        if not found:
+            raise InputError(
+                f"{path} defines no tool. A tool is a public function with types and a docstring."
+            )
+        functions += found
+    tools: dict[str, FunctionTool] = {}
+    for function in dict.fromkeys(functions):
+        tool = FunctionTool(function, from_user=True)
+        tool.settings["code"] = code_digest(function)
+        if tool.name in tools or tool.name == "answer":
+            raise InputError(f"The name {tool.name!r} is taken. Give the tool another.")
+        tools[tool.name] = tool
+    return tools

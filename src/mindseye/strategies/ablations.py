@@ -1,0 +1,147 @@
+"""Taking one ingredient away from a strategy's thoughts, to see what carries its gain."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+import PIL.Image
+
+from mindseye.core.errors import InputError, unknown_name
+from mindseye.core.image import Image
+from mindseye.core.model import Message, Reply
+from mindseye.core.problem import Problem
+from mindseye.core.trace import Answer, Thought
+from mindseye.session import Session, Strategy
+from mindseye.strategies.caption import DESCRIBE, DESCRIPTION_START
+from mindseye.strategies.wrapper import Wrapper, makes_thoughts
+
+ABLATIONS = ("swapped", "as-text", "blank", "thought-only")
+"""In the order in which they apply."""
+
+BLANK_TEXT = "(left blank)"
+BLANK_COLOUR = "#808080"
+
+
+@dataclass(frozen=True)
+class Ablated(Wrapper):
+    """Runs `strategy` unchanged, and alters what the model is shown. The trace holds the altered thoughts."""
+
+    strategy: Strategy
+    ablations: tuple[str, ...]
+
+    @property
+    def inner(self) -> tuple[Strategy, ...]:
+        return (self.strategy,)
+
+    def map(self, change: Callable[[Strategy], Strategy]) -> Self:
+        return replace(self, strategy=change(self.strategy))
+
+    @property
+    def needs_donor(self) -> bool:
+        return "swapped" in self.ablations or super().needs_donor
+
+    async def __call__(self, problem: Problem, session: Session) -> Answer:
+        if not makes_thoughts(self.strategy):
+            # A route may send an item to a strategy with no thought to alter.
+            return await self.strategy(problem, session)
+        if isinstance(self.strategy, Wrapper):
+            # The choice of whether and how to think is no thought, so it is made as it would have been.
+            chooser: Any = self.strategy.map(lambda inner: ablate(inner, self.ablations))
+            answer: Answer = await chooser(problem, session)
+            return answer
+        return await self._run(problem, session)
+
+    async def _run(self, problem: Problem, session: Session) -> Answer:
+        source = session.donor if "swapped" in self.ablations else problem
+        if source is None:
+            raise InputError("`:swapped` borrows another item's thought. Use it on a set of unrelated items.")
+        describer = _Describer(source, replace(session, thoughts=[]))
+        answered = False
+
+        async def rewrite(asked: Problem, thoughts: Sequence[Thought]) -> tuple[Problem, Sequence[Thought]]:
+            nonlocal answered
+            answered = True
+            if "swapped" in self.ablations:
+                asked = problem
+            if "as-text" in self.ablations:
+                thoughts = [await describer.in_words(thought) for thought in thoughts]
+            if "blank" in self.ablations:
+                thoughts = [_blank(thought) for thought in thoughts]
+            if "thought-only" in self.ablations:
+                asked = asked.model_copy(update={"images": ()})
+            session.thoughts[:] = [thought.model_copy(update={"parents": ()}) for thought in thoughts]
+            return await session.rewrite(asked, thoughts) if session.rewrite else (asked, thoughts)
+
+        altered = replace(session, rewrite=rewrite, thoughts=[])
+        if "as-text" in self.ablations:
+            shared = {part.name: getattr(altered, part.name) for part in fields(Session)}
+            altered = _WordsOnlySession(**shared, describer=describer)
+        answer = await self.strategy(source, altered)
+        if not answered:
+            raise InputError(
+                f"`:{self.ablations[0]}` cannot alter {type(self.strategy).__name__}, "
+                "which does not hand its thoughts to `session.answer`. Run it without the suffix."
+            )
+        return answer
+
+
+def ablate(strategy: Strategy, ablations: Iterable[str]) -> Ablated:
+    wanted = set(ablations)
+    if unknown := sorted(wanted.difference(ABLATIONS)):
+        raise unknown_name("ablation", unknown[0], ABLATIONS)
+    if isinstance(strategy, Ablated):
+        return ablate(strategy.strategy, wanted.union(strategy.ablations))
+    return Ablated(strategy, tuple(name for name in ABLATIONS if name in wanted))
+
+
+def _blank(thought: Thought) -> Thought:
+    """Pictures keep their size, and so their cost."""
+    greys = (PIL.Image.new("RGB", (image.width, image.height), BLANK_COLOUR) for image in thought.images)
+    return Thought(
+        kind=thought.kind,
+        text=BLANK_TEXT if thought.text else "",
+        images=tuple(map(Image.open, greys)),
+        usage=thought.usage,
+    )
+
+
+@dataclass
+class _Describer:
+    """Has the model describe each picture once, with the question in mind."""
+
+    problem: Problem
+    session: Session
+    known: dict[Image, Thought] = field(default_factory=dict)
+
+    async def describe(self, image: Image) -> Thought:
+        if image not in self.known:
+            alone = self.problem.model_copy(update={"images": (image,)})
+            self.known[image] = await self.session.think(alone, DESCRIBE, start=DESCRIPTION_START)
+        return self.known[image]
+
+    async def in_words(self, thought: Thought) -> Thought:
+        descriptions = [await self.describe(image) for image in thought.images]
+        text = " ".join(filter(None, [thought.text, *(description.text for description in descriptions)]))
+        usage = sum((description.usage for description in descriptions), thought.usage)
+        return thought.model_copy(update={"text": text, "images": (), "usage": usage})
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WordsOnlySession(Session):
+    """Keeps made pictures out of every round, or the model's notes would carry what it saw to the answer."""
+
+    describer: _Describer
+
+    async def generate(self, messages: Sequence[Message], **options: Any) -> Reply:
+        worded = [
+            message.model_copy(
+                update={"parts": tuple([await self._in_words(part) for part in message.parts])}
+            )
+            for message in messages
+        ]
+        return await super().generate(worded, **options)
+
+    async def _in_words(self, part: str | Image) -> str | Image:
+        if isinstance(part, str) or part in self.describer.problem.images:
+            return part
+        return f"[An image, in words: {(await self.describer.describe(part)).text}]\n"

@@ -1,0 +1,44 @@
+"""A strategy for each category of question."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from mindseye.core.problem import Problem
+from mindseye.core.record import Record
+from mindseye.core.trace import Answer
+from mindseye.session import Session, Strategy
+from mindseye.strategies.wrapper import Wrapper, for_category
+
+
+class RouteFile(Record):
+    """What `mindseye route` saves. Strategies are written as for `-s`."""
+
+    format: Literal["mindseye-route-1"] = "mindseye-route-1"
+    routes: dict[str, str]
+    default: str
+    """For an item with no category, or with one that is not in `routes`."""
+
+
+@dataclass(frozen=True)
+class Routed(Wrapper):
+    """The runner asks `for_category`, so the category picks a strategy and never reaches a model."""
+
+    routes: Mapping[str, Strategy]
+    default: Strategy
+    name: str = "route"
+
+    @property
+    def inner(self) -> tuple[Strategy, ...]:
+        return (*self.routes.values(), self.default)
+
+    def map(self, change: Callable[[Strategy], Strategy]) -> Self:
+        routes = {category: change(strategy) for category, strategy in self.routes.items()}
+        return replace(self, routes=routes, default=change(self.default))
+
+    def for_category(self, category: str | None) -> Strategy:
+        chosen = self.default if category is None else self.routes.get(category, self.default)
+        return for_category(chosen, category)
+
+    async def __call__(self, problem: Problem, session: Session) -> Answer:
+        return await self.default(problem, session)

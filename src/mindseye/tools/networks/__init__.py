@@ -1,0 +1,1 @@
+"""The networks behind the tools. Every function here runs on the neural worker's thread."""

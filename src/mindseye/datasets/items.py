@@ -1,0 +1,136 @@
+"""From a row to an example, all but the reading of its gold answer, which takes the whole file."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from mindseye.core.errors import InputError
+from mindseye.core.image import Image
+from mindseye.core.problem import Example, Problem
+from mindseye.core.tables import Row, cell_text
+from mindseye.datasets.answers import AnswerFormat, Gold
+from mindseye.datasets.cells import as_list, unflatten
+from mindseye.datasets.choices import choices_of
+from mindseye.datasets.columns import columns_by_field, numbered_images
+from mindseye.datasets.marks import without_marks
+from mindseye.datasets.pictures import Pictures, names_an_image
+from mindseye.datasets.table import Table
+
+MAX_TEXT_CHARACTERS = 1_000_000
+_DECIMAL_COMMA = re.compile(r"-?\d[\d.]*,\d+ ?%?")
+
+
+@dataclass(frozen=True)
+class Item:
+    row: Row
+    table: Table
+    answer_format: AnswerFormat = "auto"
+    structure: dict[str, Any] | None = None
+    id_prefix: str = ""
+
+    def columns(self, field: str) -> tuple[str, ...]:
+        return columns_by_field(tuple(self.row.values))[field]
+
+    def text(self, field: str) -> str | None:
+        return next((self.row.text(name) for name in self.columns(field)), None)
+
+    def gold(self) -> Gold:
+        if isinstance(ready := self.row.values.get("example"), Example):
+            return Gold(ready.answer, ready.problem.choices, self.row.where, "letter")
+        choices, answers = choices_of(self.row), self._answers()
+        if choices and len(answers) > 1:
+            raise self.row.error(
+                "there are several answers, but one option is to be chosen. Give one, and list the letters "
+                "of others that are also right in a column also_accepted."
+            )
+        return Gold(next(iter(answers), None), choices, self.row.where, self.answer_format)
+
+    def example(self, gold: Gold, position: int, pictures: Pictures, answer_format: AnswerFormat) -> Example:
+        """The example with its answer as written."""
+        if isinstance(ready := self.row.values.get("example"), Example):
+            return ready
+        question = self._question()
+        answer = cell_text(gold.answer)
+        unclear = self.row.decimal_comma and not gold.choices and _DECIMAL_COMMA.fullmatch(answer or "")
+        if unclear and answer_format != "text":
+            raise self.row.error(
+                f"the answer {answer!r} may have a decimal comma. Write it with a point, "
+                "or keep such answers as they are with --answer-format text."
+            )
+        with self.row.located():
+            images = self._images(pictures)
+            problem = Problem(
+                question=without_marks(question, len(images)),
+                images=tuple(images),
+                choices=tuple(without_marks(choice, len(images)) for choice in gold.choices),
+                given=tuple(self._given(pictures)),
+                structure=self.structure or {},
+            )
+            listed = [cell_text(entry) for entry in as_list(self.row.get("also_accepted"))]
+        others = [*self._answers()[1:], *filter(None, listed)]
+        group = self.text("group")
+        return Example(
+            id=self.id_prefix + (self.text("id") or str(position)),
+            problem=problem,
+            answer=answer,
+            also_accepted=tuple(other for other in dict.fromkeys(others) if other != answer),
+            precision=self._precision(),
+            unit=self.text("unit"),
+            category=self.text("category") or self.table.part or None,
+            group=group and self.id_prefix + group,
+        )
+
+    def _question(self) -> str:
+        if not self.columns("question"):
+            raise self.row.error(
+                f"there is no column for the question among: {', '.join(self.row.values)}. "
+                "Name it with --columns question=NAME."
+            )
+        question = self.row.required(self.columns("question")[0])
+        if context := self.text("context"):
+            question = f"{context}\n{question}"
+        if len(question) > MAX_TEXT_CHARACTERS:
+            raise self.row.error(f"the question is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
+        return question
+
+    def _answers(self) -> list[str]:
+        if not (columns := self.columns("answer")):
+            return []
+        cell = self.row.get(columns[0])
+        # A single answer may well look like a list: the interval [1, 2].
+        if columns[0] == "answers" or not isinstance(cell, str) or re.match(r"\[['\"]", cell):
+            cell = unflatten(cell)
+        if not isinstance(cell, list):
+            return [text] if (text := self.row.text(columns[0])) else []
+        with self.row.located():
+            entries = (entry.get("answer", entry) if isinstance(entry, dict) else entry for entry in cell)
+            texts = list(filter(None, map(cell_text, entries)))
+        is_sequence = len(cell) > 1 and all(isinstance(entry, int | float) for entry in cell)
+        return [f"[{', '.join(texts)}]"] if is_sequence and columns[0] != "answers" else texts
+
+    def _images(self, pictures: Pictures) -> list[Image]:
+        columns, numbered = self.columns("images"), numbered_images(tuple(self.row.values))
+        # An id or a file name beside an empty image column belongs to an item that has no image.
+        direct = [name for name in columns if "image" in name and name != "image_id"]
+        cells = (self.row.get(name) for name in direct or ([] if numbered else columns[:1]))
+        first = next(filter(None, (pictures.read(cell, self.table) for cell in cells)), [])
+        more = [image for name in numbered for image in pictures.read(self.row.get(name), self.table)]
+        return more if more[: len(first)] == first else [*first, *more]
+
+    def _given(self, pictures: Pictures) -> list[str | Image]:
+        given: list[str | Image] = []
+        for entry in as_list(self.row.get("thoughts")):
+            if names_an_image(entry):
+                given += pictures.read(entry, self.table)
+            elif text := cell_text(entry):
+                given.append(text)
+        return given
+
+    def _precision(self) -> int | None:
+        text = self.text("precision")
+        if text is not None and not re.fullmatch(r"\d{1,2}(?:\.0*)?", text):
+            raise InputError(
+                f"{self.row.where}: precision is {text!r}. Give a number of decimal places, such as 2, "
+                "or ignore the column with --columns precision=."
+            )
+        return None if text is None else int(float(text))

@@ -1,0 +1,152 @@
+"""From a source to checked examples."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, groupby, islice
+
+from mindseye.core.errors import InputError, unknown_name
+from mindseye.core.problem import Example
+from mindseye.core.tables import Row
+from mindseye.datasets.answers import Gold, resolve_answers
+from mindseye.datasets.benchmarks import BENCHMARKS, Benchmark, benchmark_named, recognise
+from mindseye.datasets.columns import check_mapping, remap
+from mindseye.datasets.items import Item
+from mindseye.datasets.layout import split_name
+from mindseye.datasets.options import DataOptions
+from mindseye.datasets.oversights import Oversights
+from mindseye.datasets.pictures import Pictures
+from mindseye.datasets.sources import Opened, Source, open_source
+from mindseye.datasets.table import Table
+
+_LOOK_AHEAD_ITEMS = 100_000
+_DEFAULTS = DataOptions()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    examples: Sequence[Example]
+    synthetic: bool = False
+
+
+def load(
+    source: Source, options: DataOptions = _DEFAULTS, *, limit: int | None = None, seed: int = 0
+) -> Dataset:
+    """Read and check the first `limit` items, with their images. Any fault raises `InputError`.
+
+    `source` is a file, a folder, `demo`, a benchmark's name, a Hugging Face data set's id, or an iterable
+    of dicts or examples. Only `demo` depends on `seed`.
+    """
+    if limit is not None and limit < 1:
+        raise InputError(f"The limit is {limit}. Give 1 or more, or leave it out.")
+    if isinstance(source, str) and source == "demo":
+        from mindseye.datasets.demo import DEMO_SIZE, demo_examples
+
+        return Dataset("demo", tuple(islice(demo_examples(seed), limit or DEMO_SIZE)), synthetic=True)
+    pictures = Pictures(options)
+    opened = open_source(source, options)
+    oversights = Oversights(options)
+    examples: list[Example] = []
+    places: dict[str, str] = {}
+    # The shards of one subset are one file as far as ids and the format of answers go.
+    for _, tables in groupby(opened.tables, key=lambda table: table.part):
+        items = (item for table in tables for item in _items(table, opened, options, oversights))
+        drafts, golds = [], []
+        for position, item in enumerate(islice(items, limit and limit - len(examples)), start=1):
+            golds.append(item.gold())
+            drafts.append(item.example(golds[-1], position, pictures, options.answer_format))
+            _claim_id(drafts[-1].id, item.row, places)
+        answers = resolve_answers(golds, options.answer_format, later=_later_golds(items))
+        examples += map(_with_answer, drafts, golds, answers)
+        if len(examples) == limit:
+            break
+    if not examples:
+        raise InputError(
+            f"{opened.tables[0].path} holds no questions. It needs a row, or a JSON object, for each."
+        )
+    oversights.review(examples, places)
+    return Dataset(opened.name, tuple(examples))
+
+
+def _items(table: Table, opened: Opened, options: DataOptions, oversights: Oversights) -> Iterator[Item]:
+    mapping = check_mapping(options.columns)
+    rows = table.rows()
+    if (first := next(rows, None)) is None:
+        return
+    benchmark = _benchmark(remap(first, mapping), table, opened, options)
+    convert = benchmark.converter(table) if benchmark else None
+    prefix = f"{table.part}/" if table.part and not (benchmark and benchmark.unique_ids) else ""
+    split = options.split or (benchmark.split if benchmark and benchmark.splits_share_file else None)
+    for raw in _in_split(chain([first], rows), table, split, asked=bool(options.split)):
+        oversights.saw(raw)
+        row = remap(raw, mapping)
+        if benchmark is None or convert is None:
+            oversights.check_row(row)
+            yield Item(row, table, id_prefix=prefix)
+            continue
+        with row.located():
+            fields = convert(row)
+        structure = fields.pop("structure", None)
+        kept = {field: row.values[field] for field in mapping if field in ("id", "category", "group")}
+        yield Item(
+            replace(row, values=row.values | fields | kept), table, benchmark.answer_format, structure, prefix
+        )
+
+
+def _benchmark(first: Row, table: Table, opened: Opened, options: DataOptions) -> Benchmark | None:
+    if options.benchmark is None:
+        named = opened.benchmark
+        return named if named and named.matches(first, table) else recognise(first, table)
+    if options.benchmark == "none":
+        return None
+    if benchmark := benchmark_named(options.benchmark):
+        return benchmark
+    raise unknown_name("benchmark", options.benchmark, [*(known.name for known in BENCHMARKS), "none"])
+
+
+def _in_split(rows: Iterable[Row], table: Table, split: str | None, *, asked: bool) -> Iterator[Row]:
+    if split is None or table.split == split_name(split) or (table.split and not asked):
+        yield from rows
+        return
+    seen: set[str] = set()
+    for row in rows:
+        own = row.text("split")
+        if asked and "split" not in row.values:
+            raise row.error(f"there is no column 'split' to find {split!r} in. Leave out --split.")
+        if "split" not in row.values or split_name(own or "") == split_name(split):
+            yield row
+        seen.add(split_name(own or ""))
+    if split_name(split) not in seen and any(seen):
+        raise InputError(f"{table.path}: {unknown_name('split', split, sorted(filter(None, seen)))}")
+
+
+def _claim_id(name: str, row: Row, places: dict[str, str]) -> None:
+    if name in places:
+        raise row.error(
+            f"duplicate id {name!r}, first used at {places[name]}. "
+            "Give each item its own id, or number them all with --columns id=."
+        )
+    places[name] = row.where
+
+
+def _later_golds(items: Iterator[Item]) -> Iterator[Gold]:
+    # A broken row past the limit is reported by the run that reaches it.
+    with suppress(InputError):
+        for item in islice(items, _LOOK_AHEAD_ITEMS):
+            yield item.gold()
+
+
+def _with_answer(draft: Example, gold: Gold, answer: str | None) -> Example:
+    others = draft.also_accepted
+    if gold.choices and answer:
+        listed = resolve_answers([Gold(other, gold.choices, gold.where, "letter") for other in others])
+        # An answer that is given as text fits every option with that text.
+        pairs = zip(draft.problem.letters, gold.choices, strict=True)
+        twins = [
+            letter for letter, text in pairs if text == draft.answer == gold.choices[ord(answer) - ord("A")]
+        ]
+        others = tuple(other for other in dict.fromkeys([*listed, *twins]) if other and other != answer)
+    if (answer, others) == (draft.answer, draft.also_accepted):
+        return draft
+    return draft.model_copy(update={"answer": answer, "also_accepted": others})

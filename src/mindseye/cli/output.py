@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
+    from mindseye.core.record import Record
     from mindseye.report import Summary
 
 _MESSAGE_LENGTH = 300
@@ -14,22 +15,25 @@ _MESSAGE_LENGTH = 300
 
 def finish(summary: "Summary", as_json: bool) -> None:
     """Exits 1, after printing the results, if any item ended in an error."""
-    print(json.dumps(summary.model_dump(mode="json"), indent=2) if as_json else summary, flush=True)
+    show(summary, as_json)
     for warning in summary.warnings if as_json else ():
         tell(f"Note: {warning}")
     if summary.report is not None:
         tell(f"Report: {summary.report}")
-    if tell_errors(summary):
+    if summary.errors:
+        tell_errors(summary)
         raise typer.Exit(1)
 
 
-def tell_errors(summary: "Summary") -> bool:
-    if summary.errors:
-        controls = f", {summary.control_errors:,} of them in the controls" if summary.control_errors else ""
-        tell(f"Errors: {summary.errors:,}{controls}. They are left out of accuracy. The most common:")
+def show(result: "Record", as_json: bool) -> None:
+    print(json.dumps(result.model_dump(mode="json"), indent=2) if as_json else result, flush=True)
+
+
+def tell_errors(summary: "Summary") -> None:
+    controls = f", {summary.control_errors:,} of them in the controls" if summary.control_errors else ""
+    tell(f"Errors: {summary.errors:,}{controls}. They are left out of accuracy. The most common:")
     for message, count in summary.error_messages.items():
         tell(f"  {count:,} x {message[:_MESSAGE_LENGTH]}")
-    return summary.errors > 0
 
 
 def tell(message: str) -> None:

@@ -5,16 +5,41 @@ from typing import Annotated
 
 import typer
 
+from mindseye.core.errors import InputError
+
 
 def report(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="The run folder.")],
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="A run folder, or several to compare.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The page that compares several runs. By default comparison.html in the first."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
-    """Print a run's verdict and write its report.html."""
-    from mindseye.cli.output import finish
-    from mindseye.report import publish
+    """Print a run's verdict and write its report.html, or compare several runs."""
+    from mindseye.cli import output
+    from mindseye.report import compare_runs, publish
     from mindseye.store import RunFolder
 
-    with RunFolder(run) as folder:
-        summary = publish(folder)
-    finish(summary, as_json)
+    runs = list({run.resolve(): run for run in runs}.values())
+    if len(runs) == 1:
+        if out is not None:
+            raise InputError(
+                f"--out is for comparing several runs. One run's page is {runs[0] / 'report.html'}."
+            )
+        with RunFolder(runs[0]) as folder:
+            summary = publish(folder)
+        output.finish(summary, as_json)
+        return
+    out = out or runs[0] / "comparison.html"
+    study = compare_runs(runs, out)
+    output.show(study, as_json)
+    output.tell(f"Report: {out}")
+    failed = [run for run in study.runs if run.summary.errors]
+    for run in failed:
+        output.tell(f"In {run.path}:")
+        output.tell_errors(run.summary)
+    if failed:
+        raise typer.Exit(1)

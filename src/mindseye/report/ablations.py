@@ -67,7 +67,7 @@ def _read(base: str, changes: dict[str, Comparison], helping: set[str], baseline
         most = max(0.0, *(-one.low for one in emptied.values() if one.strategy in helping))
         headline = (
             f"The presence of {base}'s thought is enough to beat {baseline}. "
-            f"There is no evidence that its content adds anything, and it adds at most {100 * most:.1f} points."
+            f"There is no evidence that its content adds anything: at most {100 * most:.1f} points."
         )
         return Ablation(strategy=base, reading="presence", headline=headline, details=details)
     if not emptied:

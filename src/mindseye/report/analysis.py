@@ -38,7 +38,7 @@ def analyse(folder: RunFolder, results: Results) -> Summary:
     compared = {pair.strategy for pair in pairs} | {match.strategy for match in matches}
     largest = sorted(results.categories, key=lambda name: -len(results.categories[name]))[:MAX_CATEGORIES]
     columns = [*results.strategies.values(), *results.controls.values()]
-    errors = sum((column.errors for column in columns), Counter[str]())
+    errors = Counter(message for column in columns for message in column.failures.values())
     control_cost = Usage.total(_total_cost(column) for column in results.controls.values())
     data = folder.fact("data") or {}
     return Summary(
@@ -98,7 +98,7 @@ def _strategy(results: Results, column: Column) -> StrategySummary:
         total_cost=itemise(_total_cost(column), results.prices),
         groups=_group_score(results, column),
         methods=dict(column.methods.most_common()),
-        judged=column.judged,
+        judged=len(column.judged),
         # The prices are those of the model under test, so they say nothing about the judge.
         judge_cost=itemise(judge_cost, None) if judge_cost != Usage() else None,
     )
@@ -118,10 +118,10 @@ def _group_score(results: Results, column: Column) -> Score | None:
 
 def _warnings(folder: RunFolder, results: Results) -> Iterator[str]:
     items = len(results.rows)
-    samples = [column.ran for name, column in results.controls.items() if name.startswith(SAMPLE_PREFIX)]
-    covered = {name: int(column.ran.sum()) for name, column in results.strategies.items()}
+    samples = [column.status for name, column in results.controls.items() if name.startswith(SAMPLE_PREFIX)]
+    covered = {name: column.statuses.total() for name, column in results.strategies.items()}
     if samples:
-        covered["the pool of samples"] = int(np.any(samples, axis=0).sum())
+        covered["the pool of samples"] = sum(map(any, zip(*samples, strict=True)))
     if partial := [f"{name} covers {number:,}" for name, number in covered.items() if number < items]:
         yield (
             f"Of the {wording.count(items, 'item')}, {wording.listed(partial)}. "

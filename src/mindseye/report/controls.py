@@ -40,7 +40,7 @@ class Ladder:
         )
 
     def match(self, strategy: str, column: Column) -> tuple[Match, Floats | None]:
-        """The mix of two neighbouring settings that costs what the strategy did, and its score on each item."""
+        """The mix of two neighbouring settings that costs what the strategy did, and its item scores."""
 
         def unmatched(reason: str) -> tuple[Match, None]:
             return Match(strategy=strategy, control=self.name, matched=False, reason=reason), None

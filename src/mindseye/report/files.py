@@ -22,7 +22,7 @@ def replacing(target: Path) -> Iterator[Path]:
         partial.replace(target)
     except OSError as error:
         raise InputError(
-            f"Cannot write {target}: {error.strerror or error}. Choose another place with --out, or mend this one."
+            f"Cannot write {target}: {error.strerror or error}. Check the path and its permissions."
         ) from error
     finally:
         with suppress(OSError):

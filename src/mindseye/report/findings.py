@@ -56,7 +56,8 @@ def reach(comparison: Comparison) -> str:
         items += f" in {wording.count(comparison.clusters, 'cluster')}"
     if comparison.detectable is None:
         return f"With {items}, no lift of any size could have been shown."
-    return f"The smallest lift that {items} could reliably show is about {wording.number(round(100 * comparison.detectable, 1))} points."
+    smallest = wording.number(float(f"{100 * comparison.detectable:.2g}"))
+    return f"The smallest lift that {items} could reliably show is about {smallest} points."
 
 
 def _at_equal_cost(controls: Sequence[Comparison]) -> list[str]:

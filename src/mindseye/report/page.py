@@ -1,19 +1,80 @@
 """report.html: one file that works offline."""
 
-import html
-from collections.abc import Collection, Sequence
+import json
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-from mindseye.report.analysis import summarise
+import jinja2
+
+from mindseye.report import figures, findings, tables, wording
+from mindseye.report.analysis import analyse
 from mindseye.report.files import replacing
+from mindseye.report.items import Gallery, to_script
+from mindseye.report.results import load
 from mindseye.report.summary import Summary
 from mindseye.store import RunFolder
+
+REPORT_NAME = "report.html"
 
 
 def publish(
     folder: RunFolder, *, strategies: Sequence[str] | None = None, ids: Collection[str] | None = None
 ) -> Summary:
-    summary = summarise(folder, strategies=strategies, ids=ids)
-    out = folder.path / "report.html"
-    with replacing(out) as path:
-        path.write_text(f"<!doctype html><meta charset=utf-8><pre>{html.escape(str(summary))}</pre>", "utf-8")
+    """`summarise`, and write the folder's report.html. The same results give the same bytes."""
+    results = load(folder, strategies, ids)
+    summary = analyse(folder, results)
+    out = folder.path / REPORT_NAME
+    command = folder.fact("command")
+    script_settings = {
+        "strategies": list(summary.strategies),
+        "styles": list(figures.styles(summary).values()),
+        "baseline": summary.baseline,
+        "methods": wording.METHOD_NAMES,
+    }
+    write_page(
+        "report.html",
+        out,
+        summary=summary,
+        gallery=Gallery(folder, results),
+        script_settings=to_script(script_settings),
+        command=shlex.join(command) if command else None,
+        recipe=recipe(folder, summary),
+    )
     return summary.model_copy(update={"report": out})
+
+
+def recipe(folder: RunFolder, summary: Summary) -> dict[str, dict[str, str]]:
+    """All that decided the results, by topic and name."""
+    stored = folder.strategies()
+    topics: dict[str, Mapping[str, Any] | None] = {
+        "settings": folder.fact("settings"),
+        "strategies": {name: stored[name] or "defaults" for name in summary.strategies},
+        "tools": folder.fact("tools"),
+        "data": folder.fact("data"),
+        "prices": folder.fact("prices"),
+        "versions": folder.fact("versions"),
+    }
+    return {
+        topic: {
+            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+            for name, value in values.items()
+        }
+        for topic, values in topics.items()
+        if values
+    }
+
+
+def write_page(template: str, out: Path, **values: object) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mindseye.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(figures=figures, findings=findings, tables=tables, wording=wording)
+    # File names that are not UTF-8 reach the command and the data's name as lone surrogates.
+    with replacing(out) as path, path.open("w", encoding="utf-8", errors="replace", newline="\n") as stream:
+        stream.writelines(environment.get_template(template).generate(values))

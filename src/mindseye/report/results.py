@@ -9,7 +9,7 @@ import numpy as np
 
 from mindseye.core.controls import CONTROL_PREFIX, Unit, common_unit, measure
 from mindseye.core.errors import unknown_name
-from mindseye.core.outcome import Outcome
+from mindseye.core.outcome import Outcome, Status
 from mindseye.core.usage import Prices, Usage
 from mindseye.stats import Clusters, Floats, Indices
 from mindseye.store import RunFolder
@@ -36,17 +36,18 @@ class Tally:
 
 @dataclass
 class Column:
-    """One strategy's results. NaN marks an item that it did not run, or that has no score or no known cost."""
+    """One strategy's results, by item. NaN marks a missing score or an unknown cost."""
 
     scores: Floats
     predictions: list[str | None]
-    ran: Floats
+    status: list[Status | None]
+    """None where the strategy was not run."""
     costs: Floats
     """[item, cost or repeat cost, unit]"""
     statuses: Counter[str] = field(default_factory=Counter)
     methods: Counter[str] = field(default_factory=Counter)
-    errors: Counter[str] = field(default_factory=Counter)
-    judged: int = 0
+    failures: dict[int, str] = field(default_factory=dict)
+    judged: set[int] = field(default_factory=set)
     answered_cost: Tally = field(default_factory=Tally)
     failed_cost: Tally = field(default_factory=Tally)
     judge_cost: Tally = field(default_factory=Tally)
@@ -54,18 +55,19 @@ class Column:
     @classmethod
     def empty(cls, size: int) -> "Column":
         return cls(
-            np.full(size, np.nan), [None] * size, np.zeros(size), np.full((size, 2, len(UNITS)), np.nan)
+            np.full(size, np.nan), [None] * size, [None] * size, np.full((size, 2, len(UNITS)), np.nan)
         )
 
     def add(self, row: int, outcome: Outcome, prices: Prices | None) -> None:
         grade = outcome.grade
-        self.ran[row] = 1
+        self.status[row] = grade.status
         self.statuses[grade.status] += 1
-        self.judged += grade.judged
+        if grade.judged:
+            self.judged.add(row)
         if grade.judge_cost is not None:
             self.judge_cost.add(grade.judge_cost)
         if grade.status == "error":
-            self.errors[grade.error or "no message"] += 1
+            self.failures[row] = sys.intern(grade.error or "no message")
             self.failed_cost.add(outcome.cost)
             return
         self.methods[outcome.method or "text"] += 1

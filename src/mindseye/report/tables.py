@@ -126,7 +126,7 @@ def missing_controls(summary: Summary) -> str | None:
     if summary.controls or not summary.comparisons:
         return None
     advice = "Run `eval` with --controls to find out." if summary.unit else "The costs here are unknown."
-    return f"There are no controls, so this does not say whether the same compute does better elsewhere. {advice}"
+    return f"With no controls, this does not say whether the compute is better spent elsewhere. {advice}"
 
 
 def grading_notes(summary: Summary) -> Iterator[str]:

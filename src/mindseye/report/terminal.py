@@ -27,12 +27,21 @@ def render(summary: Summary) -> str:
     if summary.comparisons:
         blocks.append([*grid(tables.lift_table(summary)), *paragraphs(tables.lift_notes(summary))])
     blocks.append(paragraphs(f"Note: {warning}" for warning in summary.warnings))
-    verdict = []
+    if lines := verdict(summary):
+        blocks.append(["Verdict", *lines])
+    return join(blocks)
+
+
+def verdict(summary: Summary) -> list[str]:
+    lines = []
     for finding in (*summary.findings, *summary.ablations):
-        verdict += [*paragraphs([finding.headline], "- "), *paragraphs(finding.details, "  ")]
+        lines += [*paragraphs([finding.headline], "- "), *paragraphs(finding.details, "  ")]
     if caveat := tables.missing_controls(summary):
-        verdict += paragraphs([caveat])
-    blocks.append(["Verdict", *verdict] if verdict else [])
+        lines += paragraphs([caveat])
+    return lines
+
+
+def join(blocks: Iterable[list[str]]) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 

@@ -44,7 +44,7 @@ def _vote_curve(answers: tuple[tuple[int, int], ...], silent: int) -> tuple[floa
 
 
 def _ways_to_lose(rivals: tuple[int, ...], silent: int, leader: int) -> Floats:
-    """By how many other samples are drawn, the ways in which none beats `leader` votes. Ties count in part."""
+    """For each number of other samples, the ways in which none beats `leader` votes. Ties count in part."""
     size = silent + sum(rivals) + 1
     ways = np.zeros((len(rivals) + 1, size))  # [rivals that tie, samples drawn]
     ways[0, : silent + 1] = [float(comb(silent, drawn)) for drawn in range(silent + 1)]

@@ -1,0 +1,129 @@
+"""The geometry of the page's plots. The template turns it into SVG, and escapes the labels."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+Rectangle = tuple[float, float, float, float]
+_LEFT, _RIGHT, _TOP, _BOTTOM = 46, 14, 28, 46
+_LETTER_WIDTH, _LINE_HEIGHT = 7.2, 15
+_LONGEST_LABEL = 24
+
+
+@dataclass(frozen=True)
+class Mark:
+    x: float
+    y: float
+    title: str
+    interval: tuple[float, float] | None = None
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    style: str
+    marks: Sequence[Mark]
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    show: Callable[[float], str]
+    may_be_log: bool = False
+    includes_zero: bool = False
+
+
+@dataclass(frozen=True)
+class Label:
+    text: str
+    style: str
+    x: float
+    y: float
+    leader: Rectangle | None
+
+
+def round_ticks(low: float, high: float, count: int) -> list[float]:
+    """About `count` round numbers that reach from `low` to `high` or just past them."""
+    if high - low < 1e-12 * max(abs(low), 1e-6):
+        low, high = (low * 0.5, high * 1.5) if low > 0 else (low * 1.5, 0.1)
+    power = 10 ** math.floor(math.log10((high - low) / count))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * count >= (high - low) * 0.999)
+    return [step * index for index in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
+
+
+class Scale:
+    def __init__(self, axis: Axis, values: Sequence[float], start: float, end: float, ticks: int) -> None:
+        values = [*values, 0.0] if axis.includes_zero else values
+        low, high = min(values), max(values)
+        log = axis.may_be_log and low > 0 and high / low > 8
+        self._warp: Callable[[float], float] = math.log10 if log else float
+        if log:
+            low, high = low / 1.25, high * 1.25
+            powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+            for factors in ((1, 2, 5), (1, 3), (1,)):
+                steps = [factor * 10.0**power for power in powers for factor in factors]
+                steps = [step for step in steps if low <= step <= high]
+                if len(steps) <= ticks + 1:
+                    break
+        else:
+            steps = round_ticks(low, high, ticks)
+            margin = (steps[-1] - steps[0]) * 0.04
+            low, high = steps[0] - margin, steps[-1] + margin
+        self._low, self._span = self._warp(low), self._warp(high) - self._warp(low)
+        self.start, self.end = start, end
+        self.title = axis.title + (" (log scale)" if log else "")
+        self.ticks = [(self(step), axis.show(step), step == 0) for step in steps]
+
+    def __call__(self, value: float) -> float:
+        return round(self.start + (self._warp(value) - self._low) / self._span * (self.end - self.start), 1)
+
+
+class Plot:
+    def __init__(self, series: Sequence[Series], x: Axis, y: Axis, width: int, height: int) -> None:
+        self.series, self.width, self.height = series, width, height
+        marks = [mark for one in series for mark in one.marks]
+        heights = [value for mark in marks for value in (mark.y, *(mark.interval or ()))]
+        self.x = Scale(x, [mark.x for mark in marks], _LEFT, width - _RIGHT, max(4, width // 130))
+        self.y = Scale(y, heights, height - _BOTTOM, _TOP, 6)
+        self._taken: list[Rectangle] = [
+            (self.x(mark.x) - 6, self.y(mark.y) - 6, self.x(mark.x) + 6, self.y(mark.y) + 6) for mark in marks
+        ]
+        self.labels = [self._place(mark, one.style) for one in series for mark in one.marks if mark.label]
+
+    def line(self, series: Series) -> str:
+        """Cut into short pieces, since what is straight in cost is curved on a log scale."""
+        return " ".join(
+            f"{self.x(a.x + (b.x - a.x) * piece / 6)},{self.y(a.y + (b.y - a.y) * piece / 6)}"
+            for a, b in pairwise(series.marks)
+            for piece in range(7)
+        )
+
+    def _place(self, mark: Mark, style: str) -> Label:
+        """The nearest spot beside the mark that is inside the plot and covers no mark or other label."""
+        text = mark.label if len(mark.label) <= _LONGEST_LABEL else f"{mark.label[:11]}…{mark.label[-12:]}"
+        x, y, width = self.x(mark.x), self.y(mark.y), len(text) * _LETTER_WIDTH
+        rises = [sign * step * _LINE_HEIGHT * 0.6 for step in range(20) for sign in (-1, 1)]
+        spots = [
+            (left, y + rise - _LINE_HEIGHT / 2, left + width, y + rise + _LINE_HEIGHT / 2)
+            for rise in rises
+            for left in (x + 9, x - 9 - width)
+        ]
+        left, top, right, bottom = spot = min(spots, key=self._clashes)
+        self._taken.append(spot)
+        middle = round((top + bottom) / 2, 1)
+        leader = (x, y, round(left if left > x else right, 1), middle) if abs(middle - y) > 12 else None
+        return Label(text, style, round(left, 1), middle + 4, leader)
+
+    def _clashes(self, spot: Rectangle) -> int:
+        left, top, right, bottom = spot
+        outside = left < _LEFT or right > self.width or top < _TOP - 8 or bottom > self.height - _BOTTOM
+        covered = sum(left < r and right > lf and top < b and bottom > t for lf, t, r, b in self._taken)
+        return 100 * outside + covered
+
+
+def plots(series: Sequence[Series], x: Axis, y: Axis) -> dict[str, Plot]:
+    """One for wide screens and one for phones, so that text is legible on both."""
+    drawn = [one for one in series if one.marks]
+    return {"wide": Plot(drawn, x, y, 980, 420), "narrow": Plot(drawn, x, y, 350, 380)} if drawn else {}

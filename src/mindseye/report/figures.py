@@ -1,0 +1,73 @@
+"""What each of the page's plots shows."""
+
+from mindseye.report import wording
+from mindseye.report.charts import Axis, Mark, Plot, Scale, Series, plots
+from mindseye.report.summary import Breakdown, Summary
+
+_COLOURS = 8
+
+
+def styles(summary: Summary) -> dict[str, str]:
+    """The CSS class that gives each strategy its colour."""
+    others = [name for name in summary.strategies if name != summary.baseline]
+    return {
+        name: f"c{others.index(name) % _COLOURS}" if name in others else "base" for name in summary.strategies
+    }
+
+
+def accuracy_against_cost(summary: Summary) -> dict[str, Plot]:
+    if (unit := summary.unit) is None:
+        return {}
+    series = []
+    for (name, one), style in zip(summary.strategies.items(), styles(summary).values(), strict=True):
+        cost = one.cost[unit]
+        if cost is not None and one.accuracy is not None and one.low is not None and one.high is not None:
+            title = f"{name}: {wording.percent(one.accuracy)} for {wording.amount(cost, unit)}"
+            series.append(Series(name, style, [Mark(cost, one.accuracy, title, (one.low, one.high), name)]))
+    for control, points in summary.curves.items():
+        marks = [
+            Mark(
+                point.cost,
+                point.accuracy,
+                f"{control}, {wording.setting(control, point.setting)}: "
+                f"{wording.percent(point.accuracy)} for {wording.amount(point.cost, unit)}",
+                label=wording.control_name(control) if point is points[-1] else "",
+            )
+            for point in points
+        ]
+        series.append(Series(control, f"control {control}", marks))
+    bare = {"flops": "FLOP", "money": " in money", "tokens": " tokens"}[unit]
+    x = Axis(
+        f"Mean {wording.UNIT_NAMES[unit]}",
+        lambda cost: wording.amount(cost, unit).removesuffix(bare).strip(),
+        may_be_log=True,
+    )
+    return plots(series, x, Axis("Accuracy", lambda share: f"{100 * share:.3g}%"))
+
+
+def lift_against(summary: Summary, breakdown: Breakdown | None, title: str) -> dict[str, Plot]:
+    if breakdown is None:
+        return {}
+    series = []
+    for name, style in styles(summary).items():
+        found = [(part, one) for part in breakdown.slices for one in part.comparisons if one.strategy == name]
+        marks = [
+            Mark(
+                part.mean or 0,
+                one.lift,
+                f"{name} at {part.name}: {wording.points(one.lift)} points ({wording.lift_interval(one)})",
+                (one.low, one.high),
+                name if part is found[-1][0] else "",
+            )
+            for part, one in found
+        ]
+        series.append(Series(name, style, marks))
+    return plots(series, Axis(title, wording.number), _LIFT)
+
+
+def lift_scale(summary: Summary) -> Scale:
+    """Places lifts from 0 to 100 per cent of a bar's width."""
+    return Scale(_LIFT, [end for one in summary.comparisons for end in (one.low, one.high)], 2, 98, 5)
+
+
+_LIFT = Axis("Lift in points", lambda lift: f"{100 * lift:+.3g}" if lift else "0", includes_zero=True)

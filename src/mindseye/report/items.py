@@ -1,0 +1,147 @@
+"""The items and their traces, as JSON for the page's script."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from mindseye.core.image import Image
+from mindseye.core.trace import ModelCall, Thought, ToolCall, Trace
+from mindseye.report import wording
+from mindseye.report.results import Results
+from mindseye.report.thumbnails import MAX_PICTURES, thumbnails
+from mindseye.store import RunFolder
+
+MAX_ITEMS = 10_000
+MAX_TRACE_CHARACTERS = 80_000_000
+# Prompts repeat the question and the thoughts, so only small runs have room for them.
+_MAX_TRACES_WITH_PROMPTS = 3_000
+_MAX_TEXT = 6_000
+
+
+class Gallery:
+    """Read `items` to its end before `pictures` and `omissions`."""
+
+    def __init__(self, folder: RunFolder, results: Results) -> None:
+        self._folder = folder
+        self._results = results
+        self._pictures: dict[str, int] = {}
+        self._without_traces = 0
+        self._with_prompts = len(results.rows) * len(results.strategies) <= _MAX_TRACES_WITH_PROMPTS
+
+    def items(self) -> Iterator[str]:
+        ids, room = list(self._results.rows), MAX_TRACE_CHARACTERS
+        for row in self._most_telling_first()[:MAX_ITEMS]:
+            self._without_traces += room <= 0
+            text = to_script(self._item(ids[row], row, with_traces=room > 0))
+            room -= len(text)
+            yield text
+
+    def pictures(self) -> Iterator[str]:
+        paths = [self._folder.image_path(digest) for digest in islice(self._pictures, MAX_PICTURES)]
+        return map(json.dumps, thumbnails(paths))
+
+    def omissions(self) -> Iterator[str]:
+        if (items := len(self._results.rows)) > MAX_ITEMS:
+            yield f"This list holds {MAX_ITEMS:,} of the {items:,} items."
+        if self._without_traces:
+            yield f"The traces of {wording.count(self._without_traces, 'item')} are left out."
+        if len(self._pictures) > MAX_PICTURES:
+            yield f"{wording.count(len(self._pictures) - MAX_PICTURES, 'picture')} had no room."
+
+    def _most_telling_first(self) -> list[int]:
+        """Where room runs out, it goes to the items on which strategies disagree or fail."""
+        telling = np.zeros(len(self._results.rows), dtype=bool)
+        columns = self._results.strategies.values()
+        if columns:
+            scores = np.array([column.scores for column in columns])
+            telling = (scores == 1).any(axis=0) & (scores == 0).any(axis=0)
+        for column in columns:
+            telling[list(column.failures)] = True
+        return [int(row) for row in np.argsort(~telling, kind="stable")]
+
+    def _item(self, item_id: str, row: int, *, with_traces: bool) -> dict[str, Any]:
+        example = self._folder.example(item_id)
+        images = self._numbers(example.problem.images)
+        results: list[dict[str, Any] | None] = []
+        for name, column in self._results.strategies.items():
+            if (status := column.status[row]) is None:
+                results.append(None)
+                continue
+            score, cost = column.scores[row], column.cost(self._results.unit)[row]
+            result = {
+                "status": status,
+                "correct": None if np.isnan(score) else int(score),
+                "prediction": _clip(column.predictions[row] or ""),
+                "judged": row in column.judged,
+                "error": _clip(column.failures.get(row, "")),
+                "cost": None if np.isnan(cost) else wording.amount(cost, self._results.unit),
+            }
+            if with_traces and (trace := self._folder.trace(item_id, name)):
+                result |= self._trace(trace)
+            results.append(_filled(result))
+        return _filled(
+            {
+                "row": row,
+                "id": item_id,
+                "question": _clip(example.problem.question),
+                "choices": [_clip(choice) for choice in example.problem.choices],
+                "answer": example.answer,
+                "category": example.category,
+                "images": images,
+                "results": results,
+            }
+        )
+
+    def _trace(self, trace: Trace) -> dict[str, Any]:
+        calls = [call for call in trace.calls if self._with_prompts or isinstance(call, ToolCall)]
+        shown: dict[str, Any] = {
+            "thoughts": [self._thought(thought) for thought in trace.thoughts],
+            "calls": [self._call(call) for call in calls],
+        }
+        if answer := trace.answer:
+            shown |= {
+                "reasoning": _clip(answer.reasoning),
+                "reply": _clip(answer.text),
+                "method": answer.method,
+            }
+            shown["confidence"] = answer.confidence and round(answer.confidence, 3)
+        return shown
+
+    def _thought(self, thought: Thought) -> dict[str, Any]:
+        return _filled(
+            {"kind": thought.kind, "text": _clip(thought.text), "images": self._numbers(thought.images)}
+        )
+
+    def _call(self, call: ModelCall | ToolCall) -> dict[str, Any]:
+        if isinstance(call, ToolCall):
+            asked = json.dumps(call.arguments, ensure_ascii=False)
+            kind, text, images = call.tool, call.error or call.result.text, call.result.images
+        else:
+            parts = (part for message in call.request.messages for part in message.parts)
+            asked = "\n\n".join(part for part in parts if isinstance(part, str))
+            kind, text, images = "model", call.request.start + call.reply.text, call.request.images
+        return _filled(
+            {"kind": kind, "asked": _clip(asked), "text": _clip(text), "images": self._numbers(images)}
+        )
+
+    def _numbers(self, images: Iterable[Image]) -> list[int]:
+        return [self._pictures.setdefault(image.digest, len(self._pictures)) for image in images]
+
+
+def to_script(value: object) -> str:
+    """JSON that cannot end the script element that holds it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value or type(value) is int}
+
+
+def _clip(text: str) -> str:
+    """Keeps the end too, since that is where a reply gives its answer."""
+    if len(text) <= _MAX_TEXT + 100:
+        return text
+    return f"{text[: _MAX_TEXT // 2]}\n[{len(text) - _MAX_TEXT:,} characters left out]\n{text[-_MAX_TEXT // 2 :]}"

@@ -1,0 +1,49 @@
+"""Small copies of pictures, to go inside the page."""
+
+import base64
+import io
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import PIL.Image
+
+from mindseye.core.decoding import decode_upright
+from mindseye.core.errors import InputError
+
+MAX_PICTURES = 40_000
+# All pictures share these pixels, about 40 MB of page when they are photographs.
+_PIXELS = 200_000_000
+_EDGES = (96, 512)
+_THREADS = 4
+
+
+def thumbnails(paths: Sequence[Path]) -> Iterator[str | None]:
+    """A base64 JPEG for each path, or None where the file is gone or damaged."""
+    edge = max(_EDGES[0], min(_EDGES[1], math.isqrt(_PIXELS // max(1, len(paths)))))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        yield from pool.map(partial(_thumbnail, edge=edge), paths)
+
+
+def _thumbnail(path: Path, edge: int) -> str | None:
+    try:
+        pixels = _decode(path, edge)
+    except (OSError, InputError):
+        return None
+    pixels.thumbnail((edge, edge))
+    encoded = io.BytesIO()
+    pixels.save(encoded, "JPEG", quality=78, comment=b"")
+    return base64.b64encode(encoded.getvalue()).decode()
+
+
+def _decode(path: Path, edge: int) -> PIL.Image.Image:
+    try:
+        opened = PIL.Image.open(path, formats=["JPEG"])
+    except PIL.UnidentifiedImageError:
+        return decode_upright(path)
+    with opened:
+        # A JPEG can be decoded straight to a fraction of its size, many times faster.
+        opened.draft(None, (edge, edge))
+        return decode_upright(opened)

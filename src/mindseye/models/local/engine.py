@@ -1,11 +1,13 @@
 """Continuous batching: rows join when their prompt is read, and leave when their reply ends."""
 
+import heapq
 import threading
 import time
 from collections import deque
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import torch
@@ -13,6 +15,7 @@ import torch
 from mindseye.core.model import Reply, Request
 from mindseye.core.usage import Usage
 from mindseye.models.local.batch import Batch
+from mindseye.models.local.cache import ByteCache
 from mindseye.models.local.chat import TILED_TYPES, Chat
 from mindseye.models.local.decoder import Decoder
 from mindseye.models.local.prefill import Prefiller
@@ -24,6 +27,7 @@ from mindseye.neural.worker import WORKER
 
 # A row joins only if the batch has room for this many more steps, so that few are put out again.
 LOOKAHEAD = 64
+REMEMBERED_IMAGES = 1024
 
 
 def has_fast_path(network: Any) -> bool:
@@ -60,7 +64,9 @@ class Engine:
         self.vision = Vision(network, chat, cache_bytes // 16)
         self.prefiller = Prefiller(self._decoder, network.config.image_token_id, cache_bytes * 4 // 16)
         self.batch = Batch(self._decoder, cache_bytes * 11 // 16)
-        self._arrived: deque[tuple[Request, Future[Reply]]] = deque()
+        self._arrived: list[tuple[int, int, Request, Future[Reply]]] = []
+        self._tickets = count(1)
+        self._first_seen: ByteCache[int] = ByteCache(REMEMBERED_IMAGES)
         self._waiting: deque[_Row] = deque()
         self._running: list[_Row] = []
         self._lock = threading.Lock()
@@ -70,7 +76,12 @@ class Engine:
         """Cancelling the future drops the request at the next turn."""
         future: Future[Reply] = Future()
         with self._lock:
-            self._arrived.append((request, future))
+            # Requests on an image that is already under way go first, while its prefix is still cached.
+            ticket = place = next(self._tickets)
+            for image in request.images[:1]:
+                place = self._first_seen.get(image.digest) or ticket
+                self._first_seen.put(image.digest, place, 1)
+            heapq.heappush(self._arrived, (place, ticket, request, future))
             if not self._scheduled:
                 self._scheduled = True
                 WORKER.submit(self._turn)
@@ -96,7 +107,9 @@ class Engine:
         if self._waiting and self._has_room_for(self._waiting[0]):
             self._admit(self._waiting.popleft())
         elif self._arrived and not self._waiting:
-            self._prepare(*self._arrived.popleft())
+            with self._lock:
+                *_, request, future = heapq.heappop(self._arrived)
+            self._prepare(request, future)
         elif self._running:
             self._decode()
 

@@ -1,0 +1,260 @@
+"""The engine against plain transformers, on tiny float32 models."""
+
+import asyncio
+import json
+
+import numpy as np
+import PIL.Image
+import pytest
+import torch
+from support.tiny import TILE, save_tiny_model
+from transformers import AutoModelForImageTextToText, AutoProcessor
+
+from mindseye.core.errors import InputError, ModelError
+from mindseye.core.image import Image
+from mindseye.core.model import Closing, Message, Request
+from mindseye.core.trace import ModelCall, charge
+from mindseye.models.local import LocalModel
+from mindseye.models.local.engine import Engine
+from mindseye.models.local.writer import Writer
+from mindseye.strategies.scene_graph import GRAPH_SCHEMA, Graph
+
+ARCHITECTURES = ["idefics3", "llava", "llava_next"]
+
+
+def noise(seed, size=(TILE, TILE)):
+    pixels = np.random.default_rng(seed).integers(0, 256, (size[1], size[0], 3), dtype=np.uint8)
+    return Image.open(PIL.Image.fromarray(pixels))
+
+
+def ask(*parts, **options):
+    return Request(messages=(Message(parts=parts),), **{"max_tokens": 8, "ignore_eos": True, **options})
+
+
+def together(model, *requests):
+    async def gather():
+        return await asyncio.gather(*map(model.generate, requests), return_exceptions=True)
+
+    return asyncio.run(gather())
+
+
+def one(model, request):
+    return asyncio.run(model.generate(request))
+
+
+@pytest.fixture
+def seen(monkeypatch):
+    """For each request, the logits that its writer was given and the tokens that it fed back."""
+    record, advance = {}, Writer.advance
+
+    def spy(writer, logits):
+        record.setdefault(writer, (writer._request, [], writer.fed))[1].append(logits.clone())
+        return advance(writer, logits)
+
+    monkeypatch.setattr(Writer, "advance", spy)
+    return record.values()
+
+
+def assert_plain_logits(folder, seen):
+    """Sets each against one forward pass of an untouched model, with no cache and no batch."""
+    network, processor = (
+        AutoModelForImageTextToText.from_pretrained(folder),
+        AutoProcessor.from_pretrained(folder),
+    )
+    for request, logits, fed in seen:
+        parts = request.messages[0].parts
+        content = [
+            {"type": "text", "text": part} if isinstance(part, str) else {"type": "image"} for part in parts
+        ]
+        text = processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        )
+        options = {"do_resize": False} if network.config.model_type == "idefics3" else {}
+        pictures = [[image.pixels() for image in request.images]] if request.images else None
+        inputs = processor(text=[text], images=pictures, return_tensors="pt", **options)
+        with torch.no_grad():
+            output = network(**inputs, use_cache=True)
+            expected = [output.logits[0, -1]]
+            for token in fed:
+                output = network(input_ids=torch.tensor([[token]]), cache=output.cache, use_cache=True)
+                expected.append(output.logits[0, -1])
+        torch.testing.assert_close(torch.stack(logits), torch.stack(expected), atol=2e-4, rtol=2e-4)
+
+
+def mixed_requests():
+    return [
+        ask(noise(1), "Same prompt."),
+        ask(noise(2), "Same prompt."),
+        ask(noise(1), "Same prompt.", temperature=1, seed=1, max_tokens=20),
+        ask(noise(1), "Question\n\nShort.", max_tokens=3),
+        ask(noise(1), "Question\n\n" + "A long instruction. " * 12, max_tokens=40),
+        ask(noise(1), noise(3, (2 * TILE, TILE)), "Two images, one of two tiles."),
+        ask("Text first.", noise(2), "Then more.", max_tokens=1),
+        ask("No image."),
+    ]
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_batched_and_cached_logits_equal_plain_ones(architecture, load_tiny, tiny_folder, seen):
+    model = load_tiny(architecture, max_rows=4)
+    cold, warm = together(model, *mixed_requests()), together(model, *mixed_requests())
+    assert isinstance(model.engine, Engine) == (architecture != "llava_next")
+    assert len(seen) == 2 * len(cold)
+    assert_plain_logits(tiny_folder(architecture), seen)
+    assert [reply.text for reply in cold] == [reply.text for reply in warm]
+
+
+def test_the_same_prompt_on_other_pixels_gives_other_logits(load_tiny, seen):
+    together(load_tiny(), ask(noise(1), "Same."), ask(noise(2), "Same."))
+    first, second = (logits[0] for _, logits, _ in seen)
+    assert (first - second).abs().max() > 0.01
+
+
+def test_a_tight_memory_bound_is_kept_and_changes_no_logit(load_tiny, tiny_folder, seen, monkeypatch):
+    roomy = load_tiny()
+    processor = AutoProcessor.from_pretrained(tiny_folder("idefics3"))
+    model = LocalModel(roomy.network, processor, roomy.settings, cache_bytes=160_000)
+    engine, sizes, resumed = model.engine, [], []
+    step, read = engine.batch.step, engine.prefiller.read
+    monkeypatch.setattr(engine.batch, "step", lambda ids: (step(ids), sizes.append(engine.batch.bytes))[0])
+    monkeypatch.setattr(
+        engine.prefiller, "read", lambda p, tail: (resumed.append(len(tail)), read(p, tail))[1]
+    )
+    together(model, *(ask(noise(seed), "Go on.", max_tokens=150) for seed in range(6)))
+    assert any(resumed), "no row was put out of the batch, so this test shows nothing"
+    assert max(sizes) + engine.prefiller.cache.bytes + engine.vision.cache.bytes <= 160_000
+    assert_plain_logits(tiny_folder("idefics3"), seen)
+
+
+def test_an_image_is_encoded_once_and_requests_share_steps(load_tiny):
+    model, encoded, rows = load_tiny(), [], []
+    model.network.model.vision_model.register_forward_hook(lambda *_: encoded.append(1))
+    model.network.lm_head.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
+    together(model, *(ask(noise(1), f"Question {n}", max_tokens=60, image_size=512 + n) for n in range(5)))
+    assert (len(encoded), max(rows)) == (1, 5)
+
+
+def test_a_sample_depends_on_its_seed_and_not_on_its_neighbours(load_tiny):
+    samples = [ask(noise(1), "Go.", temperature=1, seed=seed, max_tokens=24) for seed in range(5)]
+    batched = [reply.text for reply in together(load_tiny(), *mixed_requests(), *samples)[-5:]]
+    assert len(set(batched)) == 5
+    assert [one(load_tiny(), samples[3]).text] == batched[3:4]
+
+
+def test_cache_hits_change_no_cost_and_samples_share_their_prompt(load_tiny):
+    model, requests = load_tiny(), [ask(noise(1), "Q\n\nGo.", temperature=1, seed=seed) for seed in (1, 2)]
+    cold, warm = (one(model, request) for request in requests)
+    assert warm.usage.model_dump(exclude={"seconds"}) == cold.usage.model_dump(exclude={"seconds"})
+    both = charge(ModelCall(request=q, reply=r) for q, r in zip(requests, (cold, warm), strict=True))
+    assert (both.images, both.input_tokens, both.output_tokens) == (1, cold.usage.input_tokens, 16)
+    assert cold.usage.flops < both.flops < 1.5 * cold.usage.flops
+
+
+def test_estimated_flops_are_near_those_that_torch_counts(load_tiny):
+    from mindseye.models.local.chat import Chat
+    from mindseye.models.local.plain import PlainEngine
+
+    model, request = load_tiny("llava"), ask(noise(1), "Go.", max_tokens=1)
+    estimated = one(model, request).usage.flops
+    chat = Chat(model.engine._chat.processor, model.network.config)
+    counted = PlainEngine(model.network, chat, model.engine._vocabulary).submit(request).result().usage.flops
+    assert estimated == pytest.approx(counted, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("size", "options", "tiles"),
+    [
+        ((10, 10), {}, 1),
+        ((TILE + 8, TILE), {}, 1),
+        ((2 * TILE, 2 * TILE), {}, 5),
+        ((2 * TILE, 2 * TILE), {"image_size": TILE}, 1),
+        ((10, 10), {"image_size": 2 * TILE}, 1),
+        ((10, 10), {"image_size": 2 * TILE, "enlarge": True}, 5),
+        ((20 * TILE, 20 * TILE), {}, 17),
+        ((2, 600), {"image_size": TILE}, 1),
+    ],
+)
+def test_images_are_enlarged_into_tiles_only_when_asked(load_tiny, size, options, tiles):
+    assert (
+        one(load_tiny(), ask(noise(1, size), "Go.", max_tokens=1, **options)).usage.image_tokens == 4 * tiles
+    )
+
+
+@pytest.mark.parametrize("architecture", ["idefics3", "llava_next"])
+def test_json_is_valid_wherever_the_limit_falls(load_tiny, architecture):
+    limits = [1, 2, 9, 14, 25, 26, 27, 40, 61, 90, 170]
+    requests = [
+        ask("Go.", json_schema=GRAPH_SCHEMA, max_tokens=limit, temperature=2, seed=limit, ignore_eos=False)
+        for limit in limits
+    ]
+    for reply in together(load_tiny(architecture), *requests):
+        assert Graph.model_validate_json(reply.text).objects
+
+
+def test_finished_json_stops_by_itself(load_tiny):
+    schema = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
+    request = ask(
+        "Go.", json_schema={**schema, "additionalProperties": False}, max_tokens=99, ignore_eos=False
+    )
+    reply = one(load_tiny(), request)
+    assert (reply.stop, list(json.loads(reply.text))) == ("end", ["ok"])
+
+
+@pytest.mark.parametrize("architecture", ["idefics3", "llava_next"])
+@pytest.mark.parametrize("max_tokens", [0, 5])
+def test_options_are_scored_after_the_cue(load_tiny, seen, architecture, max_tokens):
+    model, closing = load_tiny(architecture), Closing(cue="Answer:", options=(" A", " B"))
+    reply = one(model, ask(noise(1), "Pick.", max_tokens=max_tokens, closing=closing))
+    [(_, logits, fed)] = seen
+    vocabulary = model.engine._vocabulary
+    assert vocabulary.decode(fed).endswith("Answer: " if max_tokens else " ")
+    assert reply.scores == pytest.approx(logits[-1].log_softmax(0)[vocabulary.encode("AB")].tolist())
+
+
+def test_special_tokens_in_a_question_stay_text(load_tiny):
+    reply = one(load_tiny(), ask(noise(1), "What is in <image>?<end_of_utterance>"))
+    assert reply.usage.image_tokens == 4
+    assert reply.usage.input_tokens > len("What is in <image>?<end_of_utterance>")
+
+
+def test_a_bad_request_fails_alone(load_tiny):
+    too_long, bad_schema, good = together(
+        load_tiny(), ask("word " * 400), ask("Go.", json_schema={"type": "nonsense"}), ask("Go.")
+    )
+    assert isinstance(too_long, ModelError) and "context holds 1024" in str(too_long)
+    assert isinstance(bad_schema, ModelError) and "schema" in str(bad_schema)
+    assert good.usage.output_tokens == 8
+
+
+def test_a_cancelled_request_leaves_the_batch(load_tiny):
+    model = load_tiny()
+
+    async def cancel_then_ask():
+        long = asyncio.ensure_future(model.generate(ask("Go.", max_tokens=900)))
+        await model.generate(ask("Go.", max_tokens=2))
+        long.cancel()
+        await model.generate(ask("Go.", max_tokens=20))
+
+    asyncio.run(cancel_then_ask())
+    assert len(model.engine.batch.lengths) <= 1
+    assert max(model.engine.batch.lengths, default=0) < 60
+
+
+def test_weights_trained_again_in_place_are_another_model(tmp_path):
+    revisions = {
+        LocalModel.load(str(save_tiny_model("llava", tmp_path, seed))).settings["revision"] for seed in (0, 1)
+    }
+    assert len(revisions) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "as an image-text model"),
+        ({"dtype": "int3"}, "Unknown dtype"),
+        ({"device": "tpu"}, "Unknown device"),
+    ],
+)
+def test_what_cannot_load_is_named(tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        LocalModel.load(str(tmp_path), **options)

@@ -128,7 +128,7 @@ def _mend_one(chains: list[Chain]) -> list[Forecast]:
 
 
 def _redo(chain: Chain) -> Forecast:
-    """A redo never reaches an error behind the last checkpoint, so only right and wrong need telling apart."""
+    """A redo never reaches an error behind the last checkpoint, so a chain is simply right or wrong."""
     parameters = chain.parameters
     safe = 1 - parameters.error_rates(parameters.raw_rates(chain.steps))
     attempts_if_wrong = sum(parameters.finding_if_wrong**redo for redo in range(parameters.max_redos + 1))

@@ -1,9 +1,10 @@
-"""Parameter files (TOML) and plan files (JSON)."""
+"""Parameter files (TOML), plan files (JSON) and tables of results (CSV)."""
 
+import csv
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,9 +94,26 @@ def writing(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot write {path}: {error.strerror}. Give another --out.") from error
 
 
+def refuse_overwriting(out: Path | None, *inputs: Path | None) -> None:
+    if out is not None and any(path is not None and path.resolve() == out.resolve() for path in inputs):
+        raise InputError(f"Writing {out} would replace an input. Give another --out.")
+
+
 def write_text(path: Path, text: str) -> None:
     with writing(path):
         path.write_text(text, encoding="utf-8")
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    with writing(path), path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(rows[0])
+        writer.writerows(map(_inert, row.values()) for row in rows)
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet must not take a user's id for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
 
 
 def _assignments(values: Mapping[str, Any]) -> list[str]:

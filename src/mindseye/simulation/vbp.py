@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -110,7 +111,7 @@ def band(vbp: float) -> str:
     return "high" if vbp > HIGH_VBP else "low" if vbp < LOW_VBP else "intermediate"
 
 
-def summarise(problems: list[ScoredProblem]) -> list[dict[str, object]]:
+def summarise(problems: list[ScoredProblem]) -> list[dict[str, Any]]:
     """A row for each domain, the highest mean first."""
     scores: dict[str, list[float]] = {}
     for problem in problems:

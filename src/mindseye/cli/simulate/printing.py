@@ -1,0 +1,30 @@
+"""Plain tables for the terminal."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+
+def print_json(content: Mapping[str, object]) -> None:
+    print(json.dumps(content, indent=2))
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def number(value: float) -> str:
+    """Four decimals, unless they would hide the value."""
+    return f"{value:.2e}" if 1e-300 < abs(value) < 0.001 else f"{value:z.4f}"
+
+
+def print_table(rows: Sequence[Mapping[str, object]]) -> None:
+    lines = [list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    aligners = [str.ljust if isinstance(value, str) else str.rjust for value in rows[0].values()]
+    for line in lines:
+        cells = (align(cell, width) for align, cell, width in zip(aligners, line, widths, strict=True))
+        print("  ".join(cells).rstrip())
+
+
+def _cell(value: object) -> str:
+    return "-" if value is None else number(value) if isinstance(value, float) else printable(str(value))

@@ -1,0 +1,1 @@
+"""The tables and figures of "When Does Visual Chain-of-Thought Break Through?", computed afresh."""

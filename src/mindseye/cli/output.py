@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections import Counter
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import typer
@@ -10,7 +12,7 @@ if TYPE_CHECKING:
     from mindseye.core.record import Record
     from mindseye.report import Summary
 
-_MESSAGE_LENGTH = 300
+_MESSAGES_SHOWN, _MESSAGE_LENGTH = 5, 300
 
 
 def finish(summary: "Summary", as_json: bool) -> None:
@@ -32,7 +34,11 @@ def show(result: "Record", as_json: bool) -> None:
 def tell_errors(summary: "Summary") -> None:
     controls = f", {summary.control_errors:,} of them in the controls" if summary.control_errors else ""
     tell(f"Errors: {summary.errors:,}{controls}. They are left out of accuracy. The most common:")
-    for message, count in summary.error_messages.items():
+    tell_counts(summary.error_messages)
+
+
+def tell_counts(messages: Mapping[str, int]) -> None:
+    for message, count in Counter(messages).most_common(_MESSAGES_SHOWN):
         tell(f"  {count:,} x {message[:_MESSAGE_LENGTH]}")
 
 

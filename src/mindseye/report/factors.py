@@ -13,6 +13,7 @@ from mindseye.report.summary import Breakdown, Correlation, Ratings
 from mindseye.stats import correlate
 
 _PARTS_OF_VBP = 5
+_SCALES = ("relevance", "clarity", "conciseness")
 
 
 def by_difficulty(results: Results, fact: Mapping[str, Any] | None) -> Breakdown | None:
@@ -49,7 +50,7 @@ def _ratings(results: Results, rater: str, stored: Mapping[str, Any]) -> Ratings
     rated = [
         (strategy, results.rows[item_id], marks)
         for strategy in results.strategies
-        for item_id, marks in stored["scores"].get(strategy, {}).items()
+        for item_id, marks in sorted(stored["scores"].get(strategy, {}).items())
         if item_id in results.rows
     ]
     if not rated:
@@ -57,8 +58,7 @@ def _ratings(results: Results, rater: str, stored: Mapping[str, Any]) -> Ratings
     owners = np.array([strategy for strategy, _, _ in rated])
     clusters = results.clusters[[row for _, row, _ in rated]]
     right = np.array([results.strategies[strategy].scores[row] for strategy, row, _ in rated])
-    names = dict.fromkeys(scale for _, _, marks in rated for scale in marks)
-    scales = {name: np.array([marks.get(name) for _, _, marks in rated], dtype=float) for name in names}
+    scales = {name: np.array([marks.get(name) for _, _, marks in rated], dtype=float) for name in _SCALES}
     means: dict[str, dict[str, float | None]] = {}
     for strategy in dict.fromkeys(owners.tolist()):
         means[strategy] = {"n": int((owners == strategy).sum())}

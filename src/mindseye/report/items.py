@@ -144,4 +144,5 @@ def _clip(text: str) -> str:
     """Keeps the end too, since that is where a reply gives its answer."""
     if len(text) <= _MAX_TEXT + 100:
         return text
-    return f"{text[: _MAX_TEXT // 2]}\n[{len(text) - _MAX_TEXT:,} characters left out]\n{text[-_MAX_TEXT // 2 :]}"
+    half = _MAX_TEXT // 2
+    return f"{text[:half]}\n[{len(text) - _MAX_TEXT:,} characters left out]\n{text[-half:]}"

@@ -1,6 +1,7 @@
 """Flags that the commands which run a model share."""
 
-from typing import Annotated
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any
 
 import typer
 
@@ -30,3 +31,13 @@ AnswerBy = Annotated[
     typer.Option(help="auto: by likelihood or after a cue, where the model allows. text: parse the reply."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+STRATEGY_HELP = (
+    "direct, cot, caption, scene-graph, zoom, edit, imagine, interleave, adaptive, sketch, checkpoint, blind, "
+    "caption-only, given, a route file or a Python file. Parameters and ablations: zoom(crops=2):blank."
+)
+
+
+def given(arguments: Mapping[str, Any], *, without: Collection[str]) -> dict[str, Any]:
+    """A command's arguments as keyword options of the Python call, which has the same names."""
+    return {name: value for name, value in arguments.items() if value is not None and name not in without}

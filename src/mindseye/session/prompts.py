@@ -11,7 +11,8 @@ from mindseye.core.problem import Problem
 from mindseye.core.trace import Thought
 
 ANSWER_CUE = "Answer:"
-REASONING_START = "Let's think step by step."
+# Without the last word a small model often ends its reasoning before it has begun.
+REASONING_START = "Let's think step by step. First,"
 
 
 def state_question(problem: Problem) -> str:

@@ -1,12 +1,14 @@
 """A strategy's effects go through its session, which seeds, records, counts and replays them."""
 
+import traceback
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Protocol
 
 from pydantic import JsonValue
 
-from mindseye.core.errors import ModelError, ToolError
+from mindseye.core.errors import MindseyeError, ModelError, ToolError
 from mindseye.core.image import Image
 from mindseye.core.model import Ability, Message, Model, Reply, Request
 from mindseye.core.problem import Problem
@@ -55,12 +57,17 @@ class Session:
     calls: list[Call] = field(default_factory=list)
 
     async def run(self, strategy: Strategy, problem: Problem) -> Trace:
-        """A failed call ends the trace in an error, which is never an answer."""
+        """A failed call, or a fault in the strategy, ends the trace in an error, which is never an answer."""
         answer, failure = None, None
         try:
-            answer = await strategy(problem, self)
+            answer = Answer.model_validate(await strategy(problem, self))
         except (ModelError, ToolError) as error:
             failure = str(error)
+        except MindseyeError:
+            raise
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            failure = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}: {error}"
         return Trace(
             thoughts=tuple(self.thoughts),
             calls=tuple(self.calls),

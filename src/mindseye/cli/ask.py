@@ -1,0 +1,121 @@
+"""`mindseye ask`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from mindseye.cli import model_options as flag
+from mindseye.cli import tool_options as tool_flag
+from mindseye.core.errors import InputError
+
+if TYPE_CHECKING:
+    from mindseye.api import Image, Result
+
+
+def ask(
+    images: Annotated[
+        list[Path] | None, typer.Argument(metavar="IMAGE...", help="None, one or several.")
+    ] = None,
+    *,
+    question: Annotated[str, typer.Option("--question", "-q", help="What to ask.")],
+    choices: Annotated[
+        list[str] | None, typer.Option("--choice", "-c", help="An option. Repeat for each.")
+    ] = None,
+    model: flag.ModelName = flag.DEFAULT_MODEL,
+    strategy: Annotated[
+        str, typer.Option("--strategy", "-s", help=f"One of {flag.STRATEGY_HELP}")
+    ] = "direct",
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the thoughts' pictures here.")] = None,
+    as_json: flag.AsJson = False,
+    seed: flag.Seed = 0,
+    image_size: flag.ImageSize = None,
+    enlarge: flag.Enlarge = False,
+    temperature: flag.Temperature = 0.0,
+    max_tokens: flag.MaxTokens = None,
+    answer_by: flag.AnswerBy = "auto",
+    base_url: flag.BaseUrl = None,
+    timeout: flag.Timeout = 120,
+    device: flag.Device = "auto",
+    dtype: flag.Dtype = "auto",
+    detector: tool_flag.Detector = None,
+    segmenter: tool_flag.Segmenter = None,
+    depth: tool_flag.DepthModel = None,
+    generator: tool_flag.Generator = None,
+    generator_base_url: tool_flag.GeneratorBaseUrl = None,
+    tools: tool_flag.ToolFiles = None,
+) -> None:
+    """Answer one question about some images, and show the thoughts on the way."""
+    options = flag.given(locals(), without=("images", "out", "as_json"))
+    from mindseye import api
+
+    result = api.ask(images or [], **options)
+    saved = _save_pictures(result, out) if out else {}
+    print(
+        json.dumps(_as_json(result, saved), indent=2) if as_json else _as_text(result, choices or [], saved)
+    )
+    if result.status == "error":
+        from mindseye.cli.output import tell
+
+        tell(f"Error: {result.trace.error}")
+        raise typer.Exit(1)
+
+
+def _save_pictures(result: "Result", out: Path) -> dict["Image", Path]:
+    pictures = [image for thought in result.thoughts for image in thought.images]
+    saved = {image: out / f"thought-{number}.png" for number, image in enumerate(pictures, 1)}
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        for image, path in saved.items():
+            image.pixels().save(path)
+    except OSError as error:
+        raise InputError(f"Cannot save pictures in {out}: {error.strerror}. Use another --out.") from error
+    return saved
+
+
+def _as_json(result: "Result", saved: dict["Image", Path]) -> dict[str, Any]:
+    from mindseye.report.costs import itemise
+
+    thoughts = [thought.model_dump(mode="json") for thought in result.thoughts]
+    for thought, shown in zip(result.thoughts, thoughts, strict=True):
+        shown["files"] = [str(saved[image]) for image in thought.images if image in saved]
+    answer = result.trace.answer
+    return {
+        "answer": result.answer,
+        "status": result.status,
+        "thoughts": thoughts,
+        "cost": itemise(result.cost, None),
+        "response": answer and answer.text,
+        **(
+            answer.model_dump(include={"method", "reasoning", "confidence", "probabilities"})
+            if answer
+            else {}
+        ),
+        "error": result.trace.error,
+    }
+
+
+def _as_text(result: "Result", choices: list[str], saved: dict["Image", Path]) -> str:
+    from mindseye.report import wording
+
+    lines = []
+    for thought in result.thoughts:
+        pictures = [
+            f"[{saved.get(image, f'picture, {image.width} x {image.height}')}]" for image in thought.images
+        ]
+        lines.append(" ".join([f"{thought.kind}:", thought.text, *pictures]))
+    if answer := result.trace.answer:
+        if answer.reasoning:
+            lines.append(f"reasoning: {answer.reasoning}")
+        if answer.text.strip() != result.answer:
+            lines.append(f"reply: {answer.text}")
+        shown = result.answer or f"none, {result.status}"
+        if choices and result.answer:
+            shown += f". {choices[ord(result.answer) - ord('A')]}"
+        lines.append(f"answer: {shown} ({wording.METHOD_NAMES[answer.method]})")
+    cost = result.cost
+    flops = [wording.amount(cost.flops, "flops")] if cost.flops else []
+    amounts = [wording.amount(cost.tokens, "tokens"), *flops, f"{wording.number(cost.seconds)} s"]
+    lines.append(f"cost: {', '.join(amounts)}")
+    return "\n".join(wording.printable(line) for text in lines for line in text.split("\n"))

@@ -9,10 +9,10 @@ from mindseye.core.problem import Example, Problem
 from mindseye.core.trace import Trace
 from mindseye.grading.choices import read_choice
 from mindseye.grading.judge import ask_judge
-from mindseye.grading.matching import matches
+from mindseye.grading.matching import matches, repeats
 from mindseye.grading.maths import MathsUnavailable
 from mindseye.grading.open_answers import read_open
-from mindseye.grading.text import plain
+from mindseye.grading.text import plain, unwrap
 from mindseye.session import Journal, Session
 
 # Raise this with any change that can alter a grade: stored grades are then made again.
@@ -25,7 +25,9 @@ def extract(text: str, problem: Problem) -> str | None:
     None where the reply gives no clear answer.
     """
     if problem.choices:
-        return text if text in problem.letters else read_choice(plain(text), problem.choices)
+        return (
+            text if text in problem.letters else read_choice(plain(text), problem.question, problem.choices)
+        )
     reading = read_open(plain(text), problem.question)
     return reading.text if reading else None
 
@@ -61,6 +63,8 @@ class Grader:
         text = plain(reply)
         reading = read_open(text, example.problem.question)
         prediction = reading.text if reading else None
+        if any(repeats(text, gold) for gold in golds):
+            return Grade(status="ok", prediction=prediction or unwrap(text).lower(), correct=True)
         try:
             verdicts = [await matches(reading, gold, example) for gold in golds] if reading else [None]
         except MathsUnavailable as error:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
@@ -17,7 +16,7 @@ _WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
     word: 10 * value for value, word in enumerate(_TENS.split(), start=2)
 }
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{'|'.join(_SMALL.split()[1:10])}))?|{_SMALL.replace(' ', '|')})\b"
-_IN_WORDS = rf"\b{_BELOW_100}(?: hundred(?:(?: and)? {_BELOW_100})?)?"
+_IN_WORDS = rf"\b{_BELOW_100}(?:[ ]hundred(?:(?:[ ]and)?[ ]{_BELOW_100})?)?"
 _DECIMAL = r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|\.[0-9]+"
 NUMBER = re.compile(
     rf"""(?<![\w.^])(?P<sign>[-+]\ ?|minus\ |negative\ )?[$€£¥]?
@@ -41,15 +40,8 @@ _FUNCTION_WORD = re.compile(
 _DEGREES = re.compile(r"\^ ?\{? ?\\circ ?\}?|\\degree")
 
 
-@dataclass(frozen=True)
-class Quantity:
-    value: Fraction
-    unit: str | None = None
-    """The unit, or the thing counted."""
-
-
-def read_quantity(phrase: str) -> Quantity | None:
-    """The one number that a phrase starts with, if only a unit or plain words follow it."""
+def read_quantity(phrase: str) -> tuple[Fraction, str | None] | None:
+    """The number that a phrase starts with, and its unit or the thing counted. Only words may follow."""
     phrase = _DEGREES.sub("°", phrase.replace("{,}", ","))
     match = NUMBER.match(phrase)
     if match is None or (value := _value(match)) is None:
@@ -59,17 +51,17 @@ def read_quantity(phrase: str) -> Quantity | None:
     if scale.lower() in SCALES:
         value, rest = value * SCALES[scale.lower()], f" {after}"
     if not rest.strip():
-        return Quantity(value)
+        return value, None
     words = rest.lower().split()
     for length in (3, 2, 1):
         unit = " ".join(words[:length]).rstrip(",")
         if is_unit(unit) and not (unit == "in" and len(words) > 1):
-            return Quantity(value, unit_name(unit)) if _only_words(" ".join(words[length:])) else None
+            return (value, unit_name(unit)) if _only_words(" ".join(words[length:])) else None
     if rest[0] not in " ," or not _only_words(rest) or _NOT_A_UNIT.match(" ".join(words)):
         return None
     if rest[0] == "," or words[0][0] == "(" or _FUNCTION_WORD.match(" ".join(words)):
-        return Quantity(value)
-    return Quantity(value, unit_name(words[0].rstrip(","))) if len(words[0]) > 1 else None
+        return value, None
+    return (value, unit_name(words[0].rstrip(","))) if len(words[0]) > 1 else None
 
 
 def write_number(value: Fraction) -> str:

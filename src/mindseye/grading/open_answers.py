@@ -1,168 +1,142 @@
-"""Reading the answer to a question that has no choices."""
+"""Finding the answer in a reply to a question that has no choices."""
 
 import re
-import unicodedata
-from dataclasses import dataclass
-from typing import Literal
 
-from mindseye.grading.numbers import NUMBER, Quantity, read_quantity, write_number
-from mindseye.grading.statements import MAX_ANSWER_CHARS, refuses, statements
+from mindseye.grading.numbers import NUMBER
+from mindseye.grading.phrases import MAX_ANSWER_CHARS, Reading, fold_words, read_phrase
+from mindseye.grading.statements import refuses, statements
 from mindseye.grading.text import sentences, unwrap
 
 # Anything longer is an explanation, not a short answer.
 MAX_WORDS = 12
+# Of a longer reply, only this many sentences at each end are searched for an unmarked answer.
+MAX_SENTENCES = 20
 
-_YES_NO = re.compile(
-    r"(yes|no|true|false)(?:$|[,.!;:\n]| [-(—]| (?:it|there|the|they|he|she)\b)", re.IGNORECASE
-)
 _LINK = re.compile(
-    r"\b(?:(?:appears?|seems?) to be|(?:would|will|must|should) be|is|are|was|were|reads|says|shows|displays|equals)\b:?"
-    r"|\b(?:it|that)'s\b|: ",
+    r"\b(?:(?:appears?|seems?) to be|(?:would|will|must|should) be|is|are|was|were|reads|says|shows|displays"
+    r"|equals|(?:it|that|there)'s)\b:?|(?<![0-9]): ",
     re.IGNORECASE,
 )
-_LEAD_IN = re.compile(
-    r"(?:(?:about|approximately|approx\.?|around|roughly|exactly|only|equal to|a total of|the number|\\approx|[≈~]) ?)+",
-    re.IGNORECASE,
-)
-_REASON = re.compile(r",? (?:because|since)\b|, (?:as|which|so)\b|; | \((?=[a-z]{2,} )")
+_QUOTED = re.compile(r'(?:^| )"([^"]+)"[.!]?$')
+_REASON = re.compile(r",? (?:because|since)\b|, (?:as|which|not)\b|; (?=[a-z]{2})| \((?=[a-z]{2,} )")
 _CONCLUDES = re.compile(
-    r"(?:so|therefore|thus|hence|in total|in conclusion|altogether|finally)\b", re.IGNORECASE
+    r"(?:so|therefore|thus|hence|in total|in conclusion|altogether|finally|(?:that|this) (?:makes|gives))\b",
+    re.IGNORECASE,
 )
 _UNSETTLED = re.compile(
-    r"\b(?:not|never|either|neither|or|(?:more|less|fewer) than|at (?:least|most))\b|n't\b"
+    r"\b(?:not|never|either|neither|or|between|(?:more|less|fewer|greater) than|at (?:least|most))\b|n't\b",
+    re.IGNORECASE,
 )
 _ASKS_FOR_WORDS = re.compile(
-    r"\b(?:who|where|(?:what|which) (?:\w+ ){0,3}(?:colou?r|object|shape|animal|kind|type))"
+    r"^(?:who|where)\b|\b(?:what|which) (?:\w+ ){0,3}(?:colou?r|object|shape|animal)"
 )
-_MATHS = re.compile(
-    r"[\\^=+*<>√π∞≤≥×÷]|[0-9][a-z]\b|\b[a-z0-9] ?[-/] ?[a-z0-9]\b|^-|[(\[].*[,0-9].*[)\]]|[0-9]!|[0-9][:/][0-9]"
-)
-_LATEX_FOR = {"π": r"\pi ", "∞": r"\infty ", "≤": r"\le ", "≥": r"\ge ", "×": r"\times ", "÷": "/", "**": "^"}
-
-
-@dataclass(frozen=True)
-class Reading:
-    kind: Literal["yes-no", "number", "maths", "words"]
-    text: str
-    """The same for equal answers, as far as that can be told without algebra."""
-    quantity: Quantity | None = None
+_FILLER = frozenset("a an in of on this that it there image picture photo shown visible total so".split())
 
 
 def read_open(text: str, question: str) -> Reading | None:
     """`text` is a plain reply."""
-    numeric = not _ASKS_FOR_WORDS.search(question.lower())
     for statement in statements(text):
         if refuses(statement.text):
             return None
-        if reading := _read_sentence(statement.text, numeric, stated=True):
+        if reading := _read_sentence(statement.text, question, stated=statement.delimited):
             return reading
         if _UNSETTLED.search(statement.text):
             return None
-    parts = [part for part in sentences(text) if len(part) <= MAX_ANSWER_CHARS]
+    parts = sentences(text)
     if not parts or refuses(parts[-1]):
         return None
     if len(parts) == 1:
-        return _read_sentence(parts[0], numeric)
-    first, last = (_read_sentence(part, numeric) for part in (parts[0], parts[-1]))
+        return _read_sentence(parts[0], question)
+    return _read_unmarked(parts[:MAX_SENTENCES] + parts[MAX_SENTENCES:][-MAX_SENTENCES:], question)
+
+
+def _read_unmarked(parts: list[str], question: str) -> Reading | None:
+    """A reply of several sentences, none of which calls itself the answer."""
+    first, last = _read_sentence(parts[0], question), _read_sentence(parts[-1], question)
     if first and first.kind == "yes-no":
         return last if last and last.kind == "yes-no" else first
-    if last and (_CONCLUDES.match(parts[-1]) or _is_bare(parts[-1]) or parts[-2].endswith(":")):
+    if last and (_CONCLUDES.match(parts[-1]) or _is_bare(parts[-1]) or _is_result(parts[-1], last)):
         return last
-    if first and _is_bare(parts[0]) and not re.fullmatch(r"1\.|.*:|.*!", parts[0]):
+    if first and _is_bare(parts[0]) and not re.fullmatch(r"1\.|.*[:!]|(?i:sure|ok|okay|let.*)\.", parts[0]):
         return first
-    if refuses(text):
+    if any(map(refuses, parts)):
         return None
-    # With nothing to mark a sentence as the answer, the numbers in the reply must leave no doubt.
-    if last and last.kind == "number" and "=" in parts[-1]:
-        return last
-    if len({number[0].lower() for number in NUMBER.finditer(text)}) == 1:
-        return next((reading for reading in (first, last) if reading and reading.kind == "number"), None)
-    return None
+    for part in reversed(parts):
+        if _CONCLUDES.match(part) and part in parts[-2:]:
+            return _read_sentence(part, question)
+    answers = {_read_sentence(part, question) for part in parts if _restates(part, question)} - {None}
+    if len(answers) == 1 and answers <= {first, last}:
+        return answers.pop()
+    numbers = [reading for reading in (first, last) if reading and reading.kind == "number"]
+    if numbers and len({number[0].lower() for part in parts for number in NUMBER.finditer(part)}) == 1:
+        return numbers[0]
+    # Worked solutions end on their result.
+    return last if last in numbers and len(parts) > 2 and not answers and parts[-1].endswith(".") else None
 
 
-def read_phrase(phrase: str) -> Reading | None:
-    """A phrase that is an answer and nothing else."""
-    phrase = unwrap(phrase[:MAX_ANSWER_CHARS])
-    if yes_no := _YES_NO.match(phrase):
-        return Reading("yes-no", "yes" if yes_no[1].lower() in ("yes", "true") else "no")
-    if quantity := read_quantity(_without_lead_in(_right_side(phrase)).rstrip(" ")):
-        return Reading("number", write_number(quantity.value), quantity)
-    if _MATHS.search(phrase) and not re.search(r"(?<![\\a-z{])[a-z]{3,} [a-z]{2,}", phrase):
-        return Reading("maths", _tidy_maths(phrase))
-    words = fold_words(phrase)
-    return Reading("words", words) if words else None
-
-
-def fold_words(phrase: str) -> str:
-    """Without case, accents, articles and punctuation."""
-    letters = unicodedata.normalize("NFKD", phrase.casefold().replace("&", " and ").replace("'", ""))
-    letters = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters))
-    words = re.findall(r"(?:(?<!\w)-)?[0-9]+(?:\.[0-9]+)*(?!\w)|[^\s!-/:-@\[-`{-~]+", letters)
-    if len(words) > 1 and words[0] in ("a", "an", "the") and len(words[1]) > 1 and words[1] != "and":
-        words = words[1:]
-    return " ".join([word for word in words if word not in ("and", "the")] or words)
-
-
-def _read_sentence(sentence: str, numeric: bool, *, stated: bool = False) -> Reading | None:
+def _read_sentence(sentence: str, question: str, *, stated: bool = False) -> Reading | None:
+    if len(sentence) > MAX_ANSWER_CHARS or sentence.endswith("?"):
+        return None
+    quoted = _QUOTED.search(sentence)
+    if quoted and not _UNSETTLED.search(sentence[: quoted.start()]) and sentence.count('"') == 2:
+        return read_phrase(quoted[1])
     sentence = unwrap(_REASON.split(sentence, maxsplit=1)[0])
     whole = read_phrase(sentence)
-    if whole is None or whole.kind != "words":
+    if whole is None or whole.kind == "yes-no" or (whole.kind == "maths" and not _LINK.search(sentence)):
         return whole
-    if refuses(sentence) or sentence.endswith("?"):
+    if refuses(sentence):
         return None
+    subject, tail = _split(sentence)
+    if _UNSETTLED.search(tail) and (subject or NUMBER.search(tail) or " or " in tail):
+        return None
+    if subject and _within(tail, question) and not _within(subject, question):
+        # "A table is the largest object."
+        subject, tail = tail, subject
+    reading = read_phrase(tail)
+    if _ASKS_FOR_WORDS.search(question.lower()) and re.search("[a-z]{3}", tail) and tail[0].isalpha():
+        reading = reading if reading and reading.kind != "number" else Reading("words", fold_words(tail))
+    elif reading is None or reading.kind == "words":
+        reading = whole if whole.kind == "number" else _only_number(sentence, tail) or reading
+    if reading and reading.kind == "words" and len(tail.split()) > MAX_WORDS and not stated:
+        return None
+    return reading
+
+
+def _split(sentence: str) -> tuple[str, str]:
+    """What a sentence speaks of, and what it says that this is."""
     links = list(_LINK.finditer(sentence))
-    tail = sentence[links[-1].end() :].strip() if links else sentence
-    if _UNSETTLED.search(tail if links else sentence) and (links or NUMBER.search(tail) or " or " in tail):
+    if not links:
+        return "", sentence
+    return sentence[: links[-1].start()].strip() or "it", sentence[links[-1].end() :].strip()
+
+
+def _only_number(sentence: str, tail: str) -> Reading | None:
+    """ "I count 66 cars" gives a number, but "Route 66" is a name."""
+    numbers = [number for number in NUMBER.finditer(sentence) if number[0].lower() != "one"]
+    if len(numbers) != 1 or len(sentence.split()) < 3 or _UNSETTLED.search(sentence):
         return None
-    reading = read_phrase(tail) if links else whole
-    if reading and reading.kind == "number" and not numeric and tail[0].isalpha():
-        reading = Reading("words", fold_words(tail))
-    if reading and reading.kind != "words":
-        return reading
-    numbers = list(NUMBER.finditer(sentence))
-    # "Route 66" is a name, but "I count 66 cars" gives a number.
-    if numeric and len(numbers) == 1 and len(sentence.split()) > 2 and numbers[0][0].lower() != "one":
-        in_tail = numbers[0].start() >= len(sentence) - len(tail)
-        number = read_phrase(sentence[numbers[0].start() :])
-        if number and number.kind == "number" and (in_tail or numbers[0].start() == 0):
-            return number
-    return reading if stated or len(tail.split()) <= MAX_WORDS else None
+    before = sentence[: numbers[0].start()]
+    if re.search(r". [A-Z]\w* $", before) or (len(tail.split()) < 3 and tail != sentence):
+        return None
+    reading = read_phrase(sentence[len(before) :])
+    return reading if reading and reading.kind == "number" else None
 
 
 def _is_bare(sentence: str) -> bool:
-    reading = read_phrase(sentence)
-    return (
-        reading is not None
-        and (len(sentence.split()) <= 3 or reading.kind == "maths")
-        and "?" not in sentence
-    )
+    return len(sentence.split()) <= 3 and not _LINK.search(sentence)
 
 
-def _right_side(phrase: str) -> str:
-    """The result of a calculation, such as "x = 2 + 3 = 5". "x + y = 5" and "x = 1, y = 2" have none."""
-    left, *rest = re.split(r"(?<![<>!])=|≈|\\approx", phrase)
-    if not rest or re.search(r", |;|\b(?:or|and)\b", "=".join(rest[:-1])):
-        return phrase
-    is_equation = (
-        len(rest) == 1
-        and re.search(r"(?<![\\a-zA-Z])[a-z](?![a-z])", left)
-        and re.search(r"[-+^]|[0-9][a-z]", left)
-    )
-    return phrase if is_equation else rest[-1].strip()
+def _is_result(sentence: str, reading: Reading) -> bool:
+    return reading.kind == "number" and "=" in sentence
 
 
-def _without_lead_in(phrase: str) -> str:
-    lead_in = _LEAD_IN.match(phrase)
-    return phrase[lead_in.end() :] if lead_in else phrase
+def _restates(sentence: str, question: str) -> bool:
+    """Whether a sentence is the question with its answer filled in."""
+    subject, tail = _split(unwrap(sentence))
+    counted = (reading := read_phrase(tail)) and reading.unit
+    return _within(subject, question) or bool(counted and counted in question.lower())
 
 
-def _tidy_maths(phrase: str) -> str:
-    phrase = re.sub(
-        r"(?:√|(?<!\\)sqrt) ?(?:\(([^()]*)\)|\{([^{}]*)\}|([0-9.]+|[a-z]))", r"\\sqrt{\1\2\3}", phrase
-    )
-    for sign, latex in _LATEX_FOR.items():
-        phrase = phrase.replace(sign, latex)
-    phrase = re.sub(r"(?<![\\a-z])pi\b", r"\\pi", re.sub(r"\\[dtc]frac", r"\\frac", phrase))
-    phrase = re.sub(r"\\sqrt ?([0-9])", r"\\sqrt{\1}", re.sub(r"\^\{(\w)\}", r"^\1", phrase))
-    # A space matters only between words or numbers, as in "\pi r".
-    return re.sub(r" +(?![^\W_])|(?<![^\W_]) +|(?<=[0-9]) +(?=[a-z]\b)", "", phrase)
+def _within(phrase: str, question: str) -> bool:
+    words = set(fold_words(phrase).split()) - _FILLER
+    return bool(words) and " or " not in question and words <= set(fold_words(question[-2000:]).split())

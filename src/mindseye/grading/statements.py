@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from mindseye.grading.phrases import MAX_ANSWER_CHARS
 from mindseye.grading.text import first_sentence
 
-MAX_ANSWER_CHARS = 400
 MAX_STATEMENTS = 50
 
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
@@ -13,8 +13,8 @@ _TAG = re.compile(rf"<answer>\s?([^<]{{1,{MAX_ANSWER_CHARS}}})</answer>", re.IGN
 _JSON_FIELD = re.compile(
     r"""["'](?:final[_ ])?(?:answer|choice)["'] ?: ?(?:"([^"\n]*)"|'([^'\n]*)'|([^,}\n]+))""", re.IGNORECASE
 )
-_VERB = r"(?:is|are|(?:would|should|must|will) be|(?:seems|appears) to be)"
-_BEST = r"(?:correct|right|best|final|closest|most \w+)"
+_VERB = r"(?:is|are|(?:would|should|must|will)[ ]be|(?:seems|appears)[ ]to[ ]be)"
+_BEST = r"(?:correct|right|best|final|closest|most[ ]\w+)"
 _CUE = re.compile(
     rf"""(?: \b(?: answer | {_BEST}\ (?:choice|option|response|statement) | my\ choice )
              (?: (?:\ (?:to|for|from|among|based|here)\b[^\n:.]{{0,160}}?)? \ {_VERB}\b | \ ?[:=] | \ -(?=\ ) | (?=\n) )
@@ -43,6 +43,7 @@ _REFUSAL = re.compile(
           )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_CERTAINTY = re.compile(r"\b(?:certain(?:ty)?|sure|definitive(?:ly)?|confidently|confirm)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ def refuses(text: str) -> bool:
     return _REFUSAL.search(text) is not None
 
 
+def hedges(refusal: str) -> bool:
+    """ "I cannot be certain" leaves an earlier answer standing."""
+    return _CERTAINTY.search(refusal) is not None
+
+
 def statements(text: str) -> list[Statement]:
     """What the reply gives as its answer, the last first: a model may correct itself."""
     found = [*_boxes(text), *_fields(text), *_after_cues(text), *_before_cues(text)]
@@ -64,7 +70,7 @@ def statements(text: str) -> list[Statement]:
     # A model that fails to stop goes on to make up, and answer, a question of its own.
     if found and (run_on := _NEXT_QUESTION.search(text, found[0].position)):
         found = [statement for statement in found if statement.position < run_on.start()]
-    return [statement for statement in reversed(found) if statement.text.strip()]
+    return [statement for statement in reversed(found) if re.search(r"\w", statement.text)]
 
 
 def _boxes(text: str) -> list[Statement]:

@@ -8,6 +8,7 @@ MAX_REPLY_CHARS = 100_000
 
 _SPECIAL_TOKEN = re.compile(
     r"</?s>|<[|｜][^<>\n]{1,40}[|｜]>|<(?:pad|eos|bos|unk|(?:end|start)_of_\w{1,20})>|\[/?INST\]"
+    r"|[\ue000-\uf8ff]"
 )
 _THINK_END = re.compile(r"</think(?:ing)?>|◁/think▷", re.IGNORECASE)
 _THINK_START = re.compile(r"<think(?:ing)?>|◁think▷", re.IGNORECASE)
@@ -24,9 +25,9 @@ _LOOKALIKES = str.maketrans(
     | dict.fromkeys("\u200b\u200c\u200d\ufeff\x00")
 )
 _LATEX_FONT = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it|sf)|mbox|boldsymbol) ?\{([^{}]*)\}")
-_LATEX_SPACE = re.compile(r"(?<!\\)\\[,;: ]|\\q?quad\b|(?<=[\w{}])~")
+_LATEX_SPACE = re.compile(r"(?<!\\)\\[,;: ]|\\q?quad\b|~")
 _LATEX_NOISE = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|\\!|(?<!\\)\\[()\[\]]")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[a-z]\.[a-z]\.) |(?<=[a-z] [A-Z]\.) (?=[A-Z])|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[a-z]\.[a-z]\.) |(?:(?<=[a-z] [A-Z]\.)|(?<=\.")) (?=[A-Z])|\n")
 
 
 def plain(reply: str) -> str:

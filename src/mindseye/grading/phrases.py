@@ -1,0 +1,90 @@
+"""A phrase that is an answer and nothing else, in a form that makes equal answers equal text."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from mindseye.grading.numbers import read_quantity, write_number
+from mindseye.grading.text import unwrap
+
+MAX_ANSWER_CHARS = 400
+
+_YES_NO = re.compile(
+    r"(yes|no|true|false)(?:$|[,!;:]|\.(?! ?[0-9])| [-(—]|—| (?:it|there|the|they|he|she|because)\b)",
+    re.IGNORECASE,
+)
+_LEAD_IN = re.compile(
+    r"(?:(?:about|approximately|approx\.?|around|roughly|exactly|only|equal to|a total of|(?:the )?number|no\."
+    r"|[#~\"']) ?)*",
+    re.IGNORECASE,
+)
+# Times, dates and ranges, which are no sums or ratios: 1:10 is not 2:20.
+_CODE = re.compile(
+    r"[0-9]{1,2}(?::[0-9]{2}){1,2}(?: ?[ap]\.?m)?|[0-9]+(?:-[0-9]+)+|[0-9]+(?:/[0-9]+){2}", re.IGNORECASE
+)
+_MATHS = re.compile(
+    r"[\\^=+*<√π∞≤≥×÷]|(?<!-)>|\bsqrt|[0-9] ?pi\b|\bpi ?/|[0-9][a-z]\b|\b[a-z0-9] ?[-/] ?[a-z0-9]\b|^-\w"
+    r"|[(\[{][^()]*[,0-9][^()]*[)\]}]|[0-9]!|[0-9] ?[:/] ?[0-9]"
+)
+_PROSE = re.compile(r"(?<![\\a-zA-Z{])(?:[A-Za-z][a-z]{2,} (?!pi\b)[a-z]{2,}|(?:is|are)\b)")
+_LATEX_FOR = {"π": r"\pi ", "∞": r"\infty ", "≤": r"\le ", "≥": r"\ge ", "×": r"\times ", "÷": "/", "**": "^"}
+_WORD = re.compile(r"(?:(?<![\w>])-)?[0-9]+(?:\.[0-9]+)*(?!\w)|[^\s!-/:-@\[-`{-~—→]+")
+
+
+@dataclass(frozen=True)
+class Reading:
+    kind: Literal["yes-no", "number", "maths", "words"]
+    text: str
+    """The same for equal answers, as far as that can be told without algebra."""
+    value: Fraction | None = None
+    unit: str | None = None
+    """A number's unit, or the thing that it counts."""
+
+
+def read_phrase(phrase: str) -> Reading | None:
+    if len(phrase) > MAX_ANSWER_CHARS:
+        return None
+    phrase = unwrap(phrase)
+    if yes_no := _YES_NO.match(phrase):
+        return Reading("yes-no", "yes" if yes_no[1].lower() in ("yes", "true") else "no")
+    if _CODE.fullmatch(phrase):
+        return Reading("words", re.sub(r" ?([ap])\.?m", r" \1m", phrase.lower()))
+    if quantity := read_quantity(_LEAD_IN.sub("", _result(phrase), count=1)):
+        return Reading("number", write_number(quantity[0]), *quantity)
+    if _MATHS.search(phrase) and not _PROSE.search(phrase):
+        return Reading("maths", _tidy_maths(phrase))
+    words = fold_words(phrase)
+    return Reading("words", words) if words else None
+
+
+def fold_words(phrase: str) -> str:
+    """Without case, accents, articles and punctuation."""
+    phrase = re.sub(r"^an? (?!(?:and|is)\b)(?=\w\w)", "", phrase.casefold().replace("'", ""))
+    letters = unicodedata.normalize(
+        "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", phrase))
+    )
+    words = _WORD.findall(letters)
+    return " ".join([word for word in words if word not in ("and", "the")] or words)
+
+
+def _result(phrase: str) -> str:
+    """The end of a calculation, such as "x = 2 + 3 = 5". "x + y = 5" and "x = 1, y = 2" have none."""
+    left, *rest = re.split(r"(?<![<>!])=|≈|\\approx", phrase)
+    if not rest or re.search(r"[0-9],(?![0-9]{3})|;|\b(?:or|and)\b", "=".join(rest[:-1])):
+        return phrase
+    has_unknown = re.search(r"(?<![\\a-zA-Z])[a-z](?![a-z])", left.replace(" x ", " "))
+    is_equation = len(rest) == 1 and has_unknown and re.search(r"[-+^]|[0-9][a-z]", left)
+    return phrase if is_equation else rest[-1].strip()
+
+
+def _tidy_maths(phrase: str) -> str:
+    root = r"(?:√|(?<!\\)sqrt) ?(?:\(([^()]*)\)|\{([^{}]*)\}|([0-9.]+|[a-z]))"
+    phrase = re.sub(root, r"\\sqrt{\1\2\3}", phrase)
+    for sign, latex in _LATEX_FOR.items():
+        phrase = phrase.replace(sign, latex)
+    phrase = re.sub(r"(?<![\\a-z])pi\b", r"\\pi", re.sub(r"\\[dtc]frac", r"\\frac", phrase))
+    phrase = re.sub(r"\\sqrt ?([0-9])", r"\\sqrt{\1}", re.sub(r"\^\{(\w)\}", r"^\1", phrase))
+    # A space matters only between words or numbers, as in "\pi r".
+    return re.sub(r" +(?![^\W_])|(?<![^\W_]) +|(?<=[0-9]) +(?=[a-z]\b)", "", phrase)

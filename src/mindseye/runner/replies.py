@@ -1,0 +1,278 @@
+"""From a file of replies made elsewhere to a run folder."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from mindseye.core.controls import CONTROL_PREFIX
+from mindseye.core.errors import InputError, RunStopped
+from mindseye.core.image import Image
+from mindseye.core.model import Model
+from mindseye.core.outcome import Grade
+from mindseye.core.problem import Example, Problem
+from mindseye.core.record import digest_of
+from mindseye.core.tables import Row, cell_text, read_rows
+from mindseye.core.trace import Answer, Trace
+from mindseye.core.usage import Usage
+from mindseye.datasets import AnswerFormat, DataOptions, Gold, resolve_answers
+from mindseye.datasets.cells import as_list
+from mindseye.datasets.items import Item
+from mindseye.datasets.pictures import Pictures
+from mindseye.datasets.table import Table
+from mindseye.grading import Grader
+from mindseye.runner.progress import Progress
+from mindseye.session import Journal
+from mindseye.store import RunFolder
+
+log = logging.getLogger(__name__)
+
+MAX_STRATEGIES = 200
+ONLY_STRATEGY = "replies"
+"""The name of the strategy in a file that has no column for it."""
+
+_RESPONSE = ("response", "reply", "model_response", "completion", "output", "prediction")
+_FINISH = ("finish_reason", "stop_reason")
+_CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
+_COSTS = {
+    "input_tokens": ("input_tokens", "prompt_tokens"),
+    "output_tokens": ("output_tokens", "completion_tokens"),
+    "reasoning_tokens": ("reasoning_tokens",),
+    "image_tokens": ("image_tokens",),
+    "seconds": ("seconds",),
+}
+
+
+@dataclass(frozen=True)
+class _Replies:
+    examples: dict[str, Example]
+    traces: dict[tuple[str, str], Trace]
+    """By item and strategy."""
+    models: frozenset[str]
+
+    @property
+    def strategies(self) -> list[str]:
+        return list(dict.fromkeys(strategy for _, strategy in self.traces))
+
+
+async def grade_file(
+    path: Path,
+    out: Path,
+    *,
+    model_name: str | None = None,
+    judge: Model | None = None,
+    answer_format: AnswerFormat = "auto",
+    command: Sequence[str] | None = None,
+    progress: bool = False,
+) -> Path:
+    """Grade the replies in `path` into the run folder `out`, which then holds those and no others.
+
+    `model_name` labels the run. By default it comes from the column `model`, or is the file's name.
+    """
+    replies = _read(path, answer_format)
+    with RunFolder(out, writable=True) as folder:
+        _refuse_other_replies(folder, replies, path)
+        name = model_name or ", ".join(sorted(replies.models)) or path.stem
+        folder.pin_settings({"model": name, "replies": "made elsewhere"})
+        folder.pin_examples(list(replies.examples.values()))
+        for strategy in replies.strategies:
+            folder.pin_strategy(strategy, {})
+        grader = Grader(judge, Journal(folder))
+        folder.set_fact("command", command and list(command))
+        folder.set_fact("data", {"name": path.name})
+        folder.set_fact("versions", {"mindseye": version("mindseye"), "grader": grader.name})
+        shown = Progress(shown=progress and judge is not None)
+        grades = await _grade(replies, grader, judge.concurrency if judge else 1, shown)
+        # One transaction, so that a stop never leaves the grades of two graders side by side.
+        folder.save_results(
+            ((*key, trace, grades[key]) for key, trace in replies.traces.items()), grader.name
+        )
+    return out
+
+
+async def _grade(
+    replies: _Replies, grader: Grader, concurrency: int, progress: Progress
+) -> dict[tuple[str, str], Grade]:
+    grades = {}
+    queue = iter(replies.traces.items())
+    stopped: list[RunStopped] = []
+
+    async def work() -> None:
+        while not stopped and (job := next(queue, None)):
+            key, trace = job
+            try:
+                grades[key] = await grader.grade(replies.examples[key[0]], trace)
+            except RunStopped as stop:
+                stopped.append(stop)
+            advance()
+            # Rules never wait, and without a pause here Ctrl-C would not be heard.
+            await asyncio.sleep(0)
+
+    with progress.stage("Grading", len(replies.traces)) as advance:
+        await asyncio.gather(*(work() for _ in range(concurrency)))
+    if stopped:
+        raise stopped[0]
+    return grades
+
+
+def _refuse_other_replies(folder: RunFolder, replies: _Replies, path: Path) -> None:
+    """A file may gain rows, mend its errors and change its labels. Anything else is another run."""
+    strategies = replies.strategies
+    for example in folder.examples():
+        if example.id not in replies.examples:
+            raise folder.mismatch(f"item {example.id!r}, which {path} does not have")
+    for strategy in folder.strategies():
+        if strategy not in strategies:
+            raise folder.mismatch(f"the strategy {strategy!r}, which {path} does not have")
+        for outcome in folder.outcomes(strategy):
+            old, new = folder.trace(outcome.id, strategy), replies.traces.get((outcome.id, strategy))
+            if new is None or (old and old.answer and old.answer != new.answer):
+                raise folder.mismatch(
+                    f"a reply of {strategy!r} to item {outcome.id!r} that is not the one in {path}"
+                )
+
+
+def _read(path: Path, answer_format: AnswerFormat) -> _Replies:
+    table = Table(path, lambda: read_rows(path, ("id", "strategy", "response", "answer", "choices")))
+    no_pictures = Pictures(DataOptions())
+    traces: dict[tuple[str, str], Trace] = {}
+    places: dict[tuple[str, str], str] = {}
+    drafts: list[Example] = []
+    golds: list[Gold] = []
+    models: set[str] = set()
+    strategies: set[str] = set()
+    for row in table.rows():
+        item = Item(row, table)
+        key = (_required(item, "id"), _strategy(row))
+        strategies.add(key[1])
+        if len(strategies) > MAX_STRATEGIES:
+            raise row.error(f"there are over {MAX_STRATEGIES} strategies. Check the column 'strategy'.")
+        trace = _trace(row)
+        # A retry that was appended to a log replaces the failure before it.
+        if (earlier := traces.get(key)) is None or earlier.answer is None:
+            traces[key], places[key] = trace, row.where
+        elif trace.answer not in (None, earlier.answer):
+            raise row.error(
+                f"duplicate reply of strategy {key[1]!r} to item {key[0]!r}; the first is at {places[key]}. "
+                "Keep one, or give each sample or model a name of its own in the column 'strategy'."
+            )
+        golds.append(item.gold())
+        drafts.append(_draft(item, golds[-1], no_pictures, answer_format))
+        models.update(filter(None, [row.text("model")]))
+    if not traces:
+        raise InputError(
+            f"{path} holds no replies. It needs a row with id, strategy, response and answer for each."
+        )
+    if repeats := len(drafts) - len(traces):
+        log.warning(
+            "%s: left out %d of the rows, as repeats or as failures that were retried.", path, repeats
+        )
+    examples = _merge(drafts, golds, answer_format)
+    if all(example.answer is None for example in examples.values()):
+        raise InputError(f"{path} has no gold answers to grade against. Put them in a column 'answer'.")
+    return _Replies(examples, traces, frozenset(models))
+
+
+def _required(item: Item, field: str) -> str:
+    return item.row.required(next(iter(item.columns(field)), field))
+
+
+def _strategy(row: Row) -> str:
+    name = row.required("strategy") if "strategy" in row.values else ONLY_STRATEGY
+    if name.startswith(CONTROL_PREFIX):
+        raise row.error(f"names that start with {CONTROL_PREFIX!r} are kept for controls. Rename {name!r}.")
+    return name
+
+
+def _trace(row: Row) -> Trace:
+    column = next((name for name in _RESPONSE if name in row.values), _RESPONSE[0])
+    text, cost = row.text(column), _cost(row)
+    finish = next(filter(None, map(row.text, _FINISH)), "").lower()
+    error = row.get("error")
+    if error and str(error).lower() not in ("false", "none", "null", "0"):
+        return Trace(error=ascii(error) if not isinstance(error, str) else row.text("error"), cost=cost)
+    if finish in _CUT_SHORT:
+        return Trace(answer=Answer(text=text or "", truncated=True), cost=cost)
+    if column not in row.values:
+        row.required(column)
+    # An empty text is what the model said. No value at all is a call that failed.
+    if finish == "error" or (text is None and not finish and not isinstance(row.values[column], str)):
+        return Trace(error="The file has no response for this item.", cost=cost)
+    return Trace(answer=Answer(text=text or ""), cost=cost)
+
+
+def _cost(row: Row) -> Usage:
+    if isinstance(usage := row.values.get("usage"), dict):
+        row = replace(row, values=usage | row.values)
+    known: dict[str, Any] = {}
+    for field, names in _COSTS.items():
+        for name in names:
+            if (text := row.text(name)) is None:
+                continue
+            whole = field != "seconds"
+            if not re.fullmatch(
+                r"[0-9]{1,12}(?:\.0)?" if whole else r"[0-9]{1,12}(?:\.[0-9]+)?(?:e-[0-9]+)?", text
+            ):
+                example = (
+                    "a whole number with no separators, such as 1200" if whole else "a number such as 1.5"
+                )
+                raise row.error(f"{name} is {text[:40]!r}. Give {example}, or leave it blank.")
+            known.setdefault(field, int(float(text)) if whole else float(text))
+    return Usage.unknown(**known)
+
+
+def _draft(item: Item, gold: Gold, pictures: Pictures, answer_format: AnswerFormat) -> Example:
+    """The item as in any data file, but that the question may be absent and images are only names."""
+    row = item.row
+    # Not `prompt`, which differs from strategy to strategy.
+    question = row.text("question") or ""
+    kept = [*item.columns("id"), *item.columns("answer"), *item.columns("category"), *item.columns("group")]
+    cells = {
+        name: row.values[name] for name in (*kept, "also_accepted", "precision", "unit") if name in row.values
+    }
+    draft = replace(item, row=replace(row, values=cells | {"question": "?"})).example(
+        gold, 0, pictures, answer_format
+    )
+    with row.located():
+        names = [
+            cell_text(name) for column in item.columns("images")[:1] for name in as_list(row.get(column))
+        ]
+    images = tuple(Image(digest=digest_of(name), width=0, height=0) for name in names if name)
+    return draft.model_copy(
+        update={"problem": Problem(question=question, images=images, choices=gold.choices)}
+    )
+
+
+def _merge(drafts: list[Example], golds: list[Gold], answer_format: AnswerFormat) -> dict[str, Example]:
+    """One example for each id. A blank cell takes its value from the item's other rows."""
+    choices = {draft.id: gold.choices for draft, gold in zip(drafts, golds, strict=True) if gold.choices}
+    golds = [
+        gold._replace(choices=gold.choices or choices.get(draft.id, ()))
+        for draft, gold in zip(drafts, golds, strict=True)
+    ]
+    known: dict[str, dict[str, tuple[Any, str]]] = {}
+    for draft, gold, answer in zip(drafts, golds, resolve_answers(golds, answer_format), strict=True):
+        others = resolve_answers(
+            [Gold(other, gold.choices, gold.where, "letter") for other in draft.also_accepted]
+        )
+        fields = dict(draft.problem) | dict(draft) | {"answer": answer, "also_accepted": tuple(others)}
+        for name, value in fields.items():
+            if name == "problem" or value in (None, "", (), {}):
+                continue
+            first, place = known.setdefault(draft.id, {}).setdefault(name, (value, gold.where))
+            if first != value:
+                shown = "" if name == "images" else f" ({str(value)[:80]!r} here, {str(first)[:80]!r} there)"
+                raise InputError(
+                    f"{gold.where}: item {draft.id!r} differs in its {name} from {place}{shown}. "
+                    "Rows with one id must be about one item: mend the cell, or give it another id."
+                )
+    examples = {}
+    for item_id, found in known.items():
+        values = {"question": ""} | {name: value for name, (value, _) in found.items()}
+        problem = Problem(**{name: values.pop(name) for name in Problem.model_fields if name in values})
+        examples[item_id] = Example.model_validate(values | {"problem": problem})
+    return examples

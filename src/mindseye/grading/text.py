@@ -27,7 +27,9 @@ _LOOKALIKES = str.maketrans(
 _LATEX_FONT = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it|sf)|mbox|boldsymbol) ?\{([^{}]*)\}")
 _LATEX_SPACE = re.compile(r"(?<!\\)\\[,;: ]|\\q?quad\b|~")
 _LATEX_NOISE = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|\\!|(?<!\\)\\[()\[\]]")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[a-z]\.[a-z]\.) |(?:(?<=[a-z] [A-Z]\.)|(?<=\.")) (?=[A-Z])|\n")
+_SENTENCE_END = re.compile(
+    r"""(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[a-z]\.[a-z]\.) |(?:(?<=[a-z] [A-Z]\.)|(?<=\.")) (?=[A-Z])|\n"""
+)
 
 
 def plain(reply: str) -> str:

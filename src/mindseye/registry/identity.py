@@ -10,13 +10,12 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from mindseye.core.record import digest_of
 from mindseye.registry.parameters import default_of, is_strategy, parameters_of
 from mindseye.registry.specs import write_value
 from mindseye.session import Strategy
 from mindseye.strategies.ablations import Ablated
 from mindseye.strategies.routed import Routed
-from mindseye.tools.source import code_digest, constants_beside, plain_values
+from mindseye.tools.source import code_digest, plain_values
 
 ENTRY_POINT_GROUP = "mindseye.strategies"
 
@@ -41,17 +40,14 @@ def canonical_name(strategy: Strategy, built_in: Mapping[str, Any]) -> str:
 
 
 def strategy_settings(strategy: Strategy) -> dict[str, Any]:
-    """All that makes a strategy's results its own: its parameters, and its prompts or its user's code."""
+    """All that makes a strategy's results its own: its parameters and, if a user wrote it, its code."""
     definition = _definition(strategy)
     if dataclasses.is_dataclass(strategy):
         values = {name: getattr(strategy, name) for name in parameters_of(strategy)}
     else:
         attributes = plain_values(getattr(strategy, "__dict__", {}))
         values = {name: value for name, value in attributes.items() if not name.startswith("_")}
-    if definition.__module__.startswith("mindseye."):
-        version = {"@prompts": digest_of(constants_beside(definition))}
-    else:
-        version = {"@code": code_digest(definition)}
+    version = {} if definition.__module__.startswith("mindseye.") else {"@code": code_digest(definition)}
     return {
         "@type": definition.__name__,
         **version,

@@ -54,7 +54,8 @@ def parse_spec(text: str) -> Spec:
     if match is None:
         raise InputError(
             f"Cannot read the strategy {text!r}. Write a name, a .py file or a route's .json file, then "
-            "any parameters, then any suffixes, as in caption(max_tokens=64):blank. Put commas between strategies."
+            "any parameters, then any suffixes, as in caption(max_tokens=64):blank. "
+            "Put commas between strategies."
         )
     parameters: dict[str, str] = {}
     for assignment in split_list(match["parameters"] or ""):

@@ -17,6 +17,9 @@ from mindseye.strategies.ablations import ABLATIONS, ablate
 from mindseye.strategies.adaptive import Adaptive
 from mindseye.strategies.baselines import ChainOfThought, Direct
 from mindseye.strategies.caption import Caption
+from mindseye.strategies.edit import Edit
+from mindseye.strategies.imagine import Imagine
+from mindseye.strategies.interleave import Interleave
 from mindseye.strategies.references import Blind, CaptionOnly, Given
 from mindseye.strategies.routed import Routed, RouteFile
 from mindseye.strategies.scene_graph import SceneGraph
@@ -31,6 +34,9 @@ STRATEGIES: dict[str, Callable[..., Strategy]] = {
     "caption": Caption,
     "scene-graph": SceneGraph,
     "zoom": Zoom,
+    "edit": Edit,
+    "imagine": Imagine,
+    "interleave": Interleave,
     "adaptive": Adaptive,
     "blind": Blind,
     "caption-only": CaptionOnly,

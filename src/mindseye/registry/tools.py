@@ -13,13 +13,14 @@ from mindseye.core.record import Record
 from mindseye.core.tool import Tool
 from mindseye.registry.plugins import load_file, public_definitions
 from mindseye.session import Strategy
-from mindseye.tools import crop, vision
+from mindseye.tools import crop, generate, vision
 from mindseye.tools.function import FunctionTool
-from mindseye.tools.generate import generate_tool
 from mindseye.tools.lazy import NeuralTool
 from mindseye.tools.source import code_digest
 
 logger = logging.getLogger(__name__)
+
+HOW_TO_NAME = "Give --generator openai/NAME for the OpenAI Images API, or --generator hf/NAME for diffusers."
 
 
 class ToolOptions(Record):
@@ -36,6 +37,24 @@ class ToolOptions(Record):
     device: str = "auto"
 
 
+def _generator(options: ToolOptions) -> FunctionTool:
+    if options.generator is None:
+        raise InputError(f"Imagining a picture needs an image generator, and none is set. {HOW_TO_NAME}")
+    provider, _, name = options.generator.partition("/")
+    if provider not in ("openai", "hf") or not name:
+        raise InputError(f"Unknown generator {options.generator!r}. {HOW_TO_NAME}")
+    if provider == "hf":
+        if options.generator_base_url:
+            raise InputError(f"--generator-base-url is for a server. Write the generator as openai/{name}.")
+        return generate.diffusers_tool(name, options.device)
+    from mindseye.models.remote.endpoint import Endpoint
+
+    try:
+        return generate.images_api_tool(name, Endpoint(options.generator_base_url))
+    except InputError as error:
+        raise InputError(str(error).replace("--base-url", "--generator-base-url")) from None
+
+
 TOOLS: dict[str, Callable[[ToolOptions], FunctionTool]] = {
     "detect": lambda options: vision.detect_tool(options.detector.removeprefix("hf/"), options.device),
     "segment": lambda options: vision.segment_tool(options.segmenter.removeprefix("hf/"), options.device),
@@ -43,7 +62,7 @@ TOOLS: dict[str, Callable[[ToolOptions], FunctionTool]] = {
     "zoom": lambda options: FunctionTool(crop.zoom),
     "tile": lambda options: FunctionTool(crop.tile),
     "overlay": lambda options: FunctionTool(crop.overlay),
-    "generate": lambda options: generate_tool(options.generator, options.generator_base_url, options.device),
+    "generate": _generator,
 }
 
 

@@ -1,11 +1,12 @@
 """A visual thought that is a closer look at the image."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from mindseye.core.image import Image
+from mindseye.core.image import Box, Image
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
 from mindseye.session import Session
@@ -15,6 +16,9 @@ CLOSE_UP = "A close-up of a part of image {number}."
 NOTHING_TO_ENLARGE = "No part of image {number} stood out, so the model saw no close-up of it."
 # A crop that holds more of the image than this shows nothing new.
 MAX_SHARE = 0.8
+
+_SENTENCE_END = re.compile(r"(?<=[?!])\s+|(?<=\w{3}\.)\s+(?=[A-Z])|(?<=[。？])|\n\s*")
+_PRONOUN = re.compile(r"\b(its?|they|them|their|s?he|him|his|her|one|there)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,11 @@ class Zoom:
         return await session.answer(problem, thoughts, reason=self.reason)
 
     async def _close_ups(self, question: str, image: Image, number: int, session: Session) -> list[Thought]:
-        # The question itself is a better query than a phrase that a small model picks from it.
-        found = await session.use("detect", image, objects=[question], min_score=self.min_score, draw=False)
+        query = what_is_asked(question)
+        found = await session.use("detect", image, objects=[query], min_score=self.min_score, draw=False)
+        worth_enlarging = [box for box in found.regions if self._share(image, box) <= MAX_SHARE]
         thoughts: list[Thought] = []
-        for box in found.regions[: self.crops]:
-            left, top, right, bottom = window_around(image, box.xyxy(1, 1), self.margin)
-            if (right - left) * (bottom - top) > MAX_SHARE * image.width * image.height:
-                continue
+        for box in worth_enlarging[: self.crops]:
             crop = await session.use(
                 "zoom",
                 image,
@@ -62,3 +64,21 @@ class Zoom:
             )
             thoughts.append(session.note(thought))
         return thoughts
+
+    def _share(self, image: Image, box: Box) -> float:
+        left, top, right, bottom = window_around(image, box.xyxy(1, 1), self.margin)
+        return (right - left) * (bottom - top) / (image.width * image.height)
+
+
+def what_is_asked(question: str) -> str:
+    """The sentences that ask, without any preamble or instruction, in which a detector finds things too.
+
+    The question's own words are a better query than a phrase that a small model picks from them.
+    """
+    sentences = _SENTENCE_END.split(question.strip())
+    asking = {index for index, sentence in enumerate(sentences) if "?" in sentence or "？" in sentence}
+    if not asking:
+        return question
+    # "There is a label on the jar. What does it say?" names its subject one sentence early.
+    needed = asking | {index - 1 for index in asking if index and _PRONOUN.search(sentences[index])}
+    return " ".join(sentences[index] for index in sorted(needed))

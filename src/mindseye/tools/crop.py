@@ -88,12 +88,9 @@ def _span(low: float, high: float, length: float, limit: int) -> tuple[int, int]
 def _cut(image: Image, window: Window, image_size: int | None) -> Image:
     """The crop fits in the image as the model is shown it, or in one tile, so it never takes more tiles."""
     crop = image.pixels().crop(window)
-    longest = max(image.width, image.height)
-    shown = min(1.0, (image_size or longest) / longest)
-    one_tile = min(TILE_EDGE, longest * shown)
-    room = min(
-        max(image.width * shown, one_tile) / crop.width, max(image.height * shown, one_tile) / crop.height
-    )
+    width, height = image.shown_size(image_size)
+    one_tile = min(TILE_EDGE, max(width, height))
+    room = min(max(width, one_tile) / crop.width, max(height, one_tile) / crop.height)
     scale = min(room, max(1.0, one_tile / max(crop.size)))
     size = (max(1, round(crop.width * scale)), max(1, round(crop.height * scale)))
     return Image.open(crop.resize(size, PIL.Image.Resampling.LANCZOS))

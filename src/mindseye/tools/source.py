@@ -15,14 +15,14 @@ def plain_values(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if isinstance(value, str | int | float)}
 
 
-def constants_beside(definition: Any) -> dict[str, Any]:
+def _constants_beside(definition: Any) -> dict[str, Any]:
     """The upper-case texts and numbers of the module of a class or function: its prompts, above all."""
     names = getattr(sys.modules.get(definition.__module__), "__dict__", {})
     return {name: value for name, value in plain_values(names).items() if name.isupper()}
 
 
 def code_digest(definition: Any) -> str:
-    """Covers the whole of a file given by path. A script changes for other reasons, so there it covers less."""
+    """Covers all of a file given by path, and less of a script, which changes for other reasons."""
     module = sys.modules.get(definition.__module__)
     if whole_file := getattr(module, FILE_DIGEST, None):
         return str(whole_file)
@@ -37,4 +37,4 @@ def code_digest(definition: Any) -> str:
         code = getattr(function, "__code__", None)
         constants = [value for value in code.co_consts if not inspect.iscode(value)] if code else []
         text = repr((code and (code.co_code, code.co_names), constants))
-    return digest_of([text, enclosed, constants_beside(definition)])
+    return digest_of([text, enclosed, _constants_beside(definition)])

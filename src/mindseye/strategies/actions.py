@@ -1,0 +1,168 @@
+"""How tools are offered to a model, and how its choice is read. An action is one flat JSON object."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from mindseye.core.tool import Tool
+from mindseye.tools.arguments import KIND
+
+# Bounds stop a small model from spending its whole limit on one endless string, list or number.
+LONGEST_TEXT = 200
+LONGEST_LISTED_TEXT = 40
+LONGEST_LIST = 8
+_CORNERS = {
+    "type": "array",
+    "items": {"type": "number", "minimum": 0, "maximum": 1, "multipleOf": 0.001},
+    "minItems": 4,
+    "maxItems": 4,
+}
+_MAX_JSON_STARTS = 200
+_MAX_NESTING = 16
+
+
+def takes_image(tool: Tool) -> bool:
+    return getattr(tool, "takes_image", True)
+
+
+def offered_parameters(tool: Tool) -> dict[str, dict[str, Any]]:
+    properties = tool.parameters.get("properties", {})
+    return {name: schema for name, schema in properties.items() if schema.get(KIND) != "hidden"}
+
+
+def menu_line(tool: Tool) -> str:
+    arguments = ["image: image number"] if takes_image(tool) else []
+    for name, schema in offered_parameters(tool).items():
+        default = f" = {json.dumps(schema['default'])}" if "default" in schema else ""
+        note = f" ({schema['description']})" if "description" in schema else ""
+        arguments.append(f"{name}: {_in_words(schema, tool.parameters.get('$defs', {}))}{default}{note}")
+    return f"- {tool.name}({', '.join(arguments)}): {tool.description}"
+
+
+def action_schemas(tools: Sequence[Tool], *, images: int, regions: int) -> list[dict[str, Any]]:
+    """A schema for each tool, in which numbers can name only so many images and regions."""
+    number = {"type": "integer", "minimum": 1, "maximum": max(1, images)}
+    region = [{"type": "integer", "minimum": 1, "maximum": regions}] if regions else []
+    special = {"picture": number, "box": {"anyOf": [*region, _CORNERS]}}
+    return [
+        closed_object(
+            tool={"const": tool.name},
+            **({"image": number} if takes_image(tool) else {}),
+            **{
+                name: special.get(schema.get(KIND, "")) or _bounded(schema, tool.parameters.get("$defs", {}))
+                for name, schema in offered_parameters(tool).items()
+            },
+        )
+        for tool in tools
+    ]
+
+
+def closed_object(**properties: Any) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def text_schema(longest: int) -> dict[str, Any]:
+    return {"type": "string", "pattern": rf'^[^"\\\x00-\x1f]{{1,{longest}}}$'}
+
+
+def json_values(text: str) -> Iterator[Any]:
+    """The outermost JSON objects and lists in a reply, which may wrap them in prose or a code fence."""
+    decoder, end = json.JSONDecoder(strict=False, parse_constant=str), 0
+    for start in islice(re.finditer(r"[{\[]", text), _MAX_JSON_STARTS):
+        if start.start() >= end:
+            try:
+                value, end = decoder.raw_decode(text, start.start())
+                # A trace could not store half of a surrogate pair, an infinity or a bottomless list.
+                json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+                storable = _nesting(value) <= _MAX_NESTING
+            except (ValueError, RecursionError):
+                continue
+            if storable:
+                yield value
+
+
+def _nesting(value: Any) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_nesting, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def actions_in(value: Any) -> list[dict[str, Any]]:
+    """The actions in a JSON value, also where a model nests their arguments as in a function call."""
+    if isinstance(value, list):
+        return [action for item in value for action in actions_in(item)]
+    if not isinstance(value, dict):
+        return []
+    name_key = next((key for key in ("tool", "action", "name") if isinstance(value.get(key), str)), None)
+    if name_key is None:
+        return actions_in(list(value.values()))
+    action = {}
+    for key, item in value.items():
+        if key in ("arguments", "args", "parameters") and isinstance(item, dict):
+            action.update(item)
+        elif key not in (name_key, "reasoning"):
+            action[key] = item
+    return [{**action, "tool": value[name_key]}]
+
+
+def _resolved(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> Mapping[str, Any]:
+    found: Mapping[str, Any] = definitions.get(schema.get("$ref", "").rpartition("/")[2], schema)
+    return found
+
+
+def _in_words(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> str:
+    if kind := schema.get(KIND):
+        return (
+            "image number"
+            if kind == "picture"
+            else "region number, or [left, top, right, bottom] from 0 to 1"
+        )
+    schema = _resolved(schema, definitions)
+    if "enum" in schema:
+        return " or ".join(map(json.dumps, schema["enum"]))
+    if "anyOf" in schema:
+        return " or ".join(_in_words(option, definitions) for option in schema["anyOf"])
+    if "items" in schema:
+        return f"list of {_in_words(schema['items'], definitions)}"
+    if "prefixItems" in schema:
+        return f"[{', '.join(_in_words(item, definitions) for item in schema['prefixItems'])}]"
+    if "properties" in schema:
+        return f"object with {', '.join(schema['properties'])}"
+    limits = "".join(
+        f" {word} {schema[key]}" for word, key in (("from", "minimum"), ("up to", "maximum")) if key in schema
+    )
+    return f"{schema.get('type', 'any value')}{limits}"
+
+
+def _bounded(
+    schema: Mapping[str, Any], definitions: Mapping[str, Any], longest: int = LONGEST_TEXT, depth: int = 6
+) -> dict[str, Any]:
+    """A schema that stands alone, with only the keywords that every server and grammar engine knows."""
+    schema = _resolved(schema, definitions)
+    if depth == 0:
+        return {}
+
+    def inner(part: Mapping[str, Any], longest: int = longest) -> dict[str, Any]:
+        return _bounded(part, definitions, longest, depth - 1)
+
+    if "anyOf" in schema:
+        return {"anyOf": [inner(option) for option in schema["anyOf"]]}
+    if "properties" in schema:
+        return closed_object(**{name: inner(part) for name, part in schema["properties"].items()})
+    known = ("type", "enum", "const", "minimum", "maximum", "minItems", "maxItems")
+    plain = {key: schema[key] for key in known if key in schema}
+    if plain == {"type": "string"}:
+        return text_schema(schema.get("maxLength", longest))
+    if "prefixItems" in schema:
+        return {**plain, "prefixItems": [inner(part) for part in schema["prefixItems"]]}
+    if "items" in schema:
+        longest_list = max(LONGEST_LIST, plain.get("minItems", 0))
+        return {"maxItems": longest_list, **plain, "items": inner(schema["items"], LONGEST_LISTED_TEXT)}
+    return plain

@@ -75,5 +75,5 @@ def _win_chances(chains: int, rivals: int) -> Floats:
         size = 2 * wrong + 64  # So far into the tail that nothing wraps round.
         all_rivals = np.fft.irfft(np.fft.rfft(capped, size) ** rivals, size)[:, wrong]
         given = math.exp(wrong * math.log(wrong) - wrong - factorials[wrong])
-        chances[right] = max(0.0, weights @ all_rivals / 2 / given)
+        chances[right] = max(0.0, float(weights @ all_rivals) / 2 / given)
     return chances

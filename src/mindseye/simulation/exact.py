@@ -115,9 +115,9 @@ def _mend_one(chains: list[Chain]) -> list[Forecast]:
     counts = np.zeros((len(chains), 1 + max(len(chain.after) for chain in chains)))
     counts[:, 0] = 1
     pressure = compounding * np.arange(counts.shape[1])
-    for step, any_check in enumerate(checked.any(axis=0)):
+    for step, checks in enumerate(checked.sum(axis=0)):
         counts = take_step(counts, (raw[:, step, None] + pressure).clip(0, ceiling))
-        if any_check:
+        if checks:
             counts = take_check(counts, mend * checked[:, step, None], spoil * checked[:, step, None])
 
     texts = (1 - raw.clip(0, ceiling)).prod(axis=1)

@@ -95,7 +95,8 @@ def _findings(parameters: Parameters, wrong: Flags, random: np.random.Generator)
     symbolic = np.where(shared < parameters.overlap, visual, symbolic)
     by_eye = visual < np.where(wrong, parameters.visual_detection, parameters.false_alarm)
     by_rule = symbolic < np.where(wrong, parameters.symbolic_detection, parameters.symbolic_false_alarm)
-    return by_eye | by_rule
+    found: Flags = by_eye | by_rule
+    return found
 
 
 def _vote(right: Flags, drawn: Flags, wrong_answers: int, random: np.random.Generator) -> Flags:

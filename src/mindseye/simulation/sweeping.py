@@ -14,7 +14,8 @@ from mindseye.simulation.files import parameter_name
 from mindseye.simulation.parameters import RANGES, WHOLE, Parameters, in_range
 
 MAX_POINTS = 2500
-MAX_TOTAL_STEPS = 200_000
+MAX_TOTAL_STEPS = 130_000
+MAX_TOTAL_STATES = 20_000_000
 SWEPT = ("steps", "every", *RANGES)
 _DEFAULT_POINTS = 21
 _SCANNED_RATES = 10
@@ -65,6 +66,8 @@ def sweep(parameters: Parameters, steps: int, every: int, axes: Mapping[str, Seq
         chains.append(Chain.every(parameters.changed(changes), length, interval))  # type: ignore[arg-type]
     total = sum(chain.steps for chain in chains)
     in_range("Points times steps", total, 1, MAX_TOTAL_STEPS, whole=True)
+    states = total * max(len(chain.after) for chain in chains)
+    in_range("Points times steps times checkpoints", states, 0, MAX_TOTAL_STATES, whole=True)
     return list(map(Point, grid, forecast_all(chains), break_evens(chains)))
 
 

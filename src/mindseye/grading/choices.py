@@ -115,9 +115,8 @@ def _labelled(phrase: str, options: Options, *, stated: bool) -> Found:
 def _opening(text: str, options: Options) -> Found:
     """A reply that gives its answer first, unless it goes through the choices one by one."""
     first, *others = (line[:MAX_ANSWER_CHARS] for line in text.split("\n"))
-    if len(first) <= 4 and len(others) != 1 and not (others and _ALONE.fullmatch(unwrap(others[0]))):
-        if found := _whole(first, options):
-            return found
+    if len(first) <= 4 and not (others and len(others[0]) <= 4) and (found := _whole(first, options)):
+        return found
     labels = (_LABEL.match(line) for line in (first, *others))
     if len({label[label.lastgroup or 0] for label in labels if label and not label["bare"]}) > 1:
         return set()

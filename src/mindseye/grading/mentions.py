@@ -117,7 +117,7 @@ class Options:
             # Working is full of numbers and letters, so these count only as the reply's stated value.
             if reading.kind in ("number", "maths") or len(reading.text) == 1:
                 continue
-            ending = r"(?=[,.!;\"]|$)" if core in _COMMON_WORDS else r"(?!\w|[.,:][0-9])"
+            ending = r"(?=[,.!;/\"]|$| (?:or|and) )" if core in _COMMON_WORDS else r"(?!\w|[.,:][0-9])"
             pattern = rf"(?<![\w-])(?<![0-9][.,:]){re.escape(core)}{ending}"
             spans += [_Span(*found.span(), letter) for found in re.finditer(pattern, sentence, re.IGNORECASE)]
         return spans

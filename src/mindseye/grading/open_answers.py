@@ -30,7 +30,24 @@ _UNSETTLED = re.compile(
 _ASKS_FOR_WORDS = re.compile(
     r"^(?:who|where)\b|\b(?:what|which) (?:\w+ ){0,3}(?:colou?r|object|shape|animal)"
 )
-_FILLER = frozenset("a an in of on this that it there image picture photo shown visible total so".split())
+_FILLER = {
+    "a",
+    "an",
+    "in",
+    "of",
+    "on",
+    "so",
+    "this",
+    "that",
+    "it",
+    "there",
+    "image",
+    "picture",
+    "photo",
+    "shown",
+    "visible",
+    "total",
+}
 
 
 def read_open(text: str, question: str) -> Reading | None:
@@ -81,6 +98,9 @@ def _read_sentence(sentence: str, question: str, *, stated: bool = False) -> Rea
     if quoted and not _UNSETTLED.search(sentence[: quoted.start()]) and sentence.count('"') == 2:
         return read_phrase(quoted[1])
     sentence = unwrap(_REASON.split(sentence, maxsplit=1)[0])
+    if re.search("[a-z]{2} |'s ", sentence) and not stated:
+        # After words it is an exclamation, not a factorial.
+        sentence = sentence.rstrip("!")
     whole = read_phrase(sentence)
     if whole is None or whole.kind == "yes-no" or (whole.kind == "maths" and not _LINK.search(sentence)):
         return whole

@@ -16,8 +16,8 @@ _YES_NO = re.compile(
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
-    r"(?:(?:about|approximately|approx\.?|around|roughly|exactly|only|equal to|a total of|(?:the )?number|no\."
-    r"|[#~\"']) ?)*",
+    r"(?:(?:about|approximately|approx\.?|around|roughly|exactly|only|equal to|a total of|(?:the )?number"
+    r"|no\.|[#~\"']) ?)*",
     re.IGNORECASE,
 )
 # Times, dates and ranges, which are no sums or ratios: 1:10 is not 2:20.

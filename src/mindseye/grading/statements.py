@@ -17,7 +17,8 @@ _VERB = r"(?:is|are|(?:would|should|must|will)[ ]be|(?:seems|appears)[ ]to[ ]be)
 _BEST = r"(?:correct|right|best|final|closest|most[ ]\w+)"
 _CUE = re.compile(
     rf"""(?: \b(?: answer | {_BEST}\ (?:choice|option|response|statement) | my\ choice )
-             (?: (?:\ (?:to|for|from|among|based|here)\b[^\n:.]{{0,160}}?)? \ {_VERB}\b | \ ?[:=] | \ -(?=\ ) | (?=\n) )
+             (?: (?:\ (?:to|for|from|among|based|here)\b[^\n:.]{{0,160}}?)? \ {_VERB}\b
+               | \ ?[:=] | \ -(?=\ ) | (?=\n) )
            | \bI(?:'d|'ll|\ would|\ will)?\ (?:choose|select|pick|go\ with)\b
            | 答案[是为:]
          )
@@ -33,11 +34,12 @@ _SUPPOSING = re.compile(
 )
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Q|User|Human) ?:", re.IGNORECASE)
 _REFUSAL = re.compile(
-    r"""\b(?: (?:can't|cannot|can\ not|couldn't|could\ not|unable\ to|(?:not|n't)\ (?:able|possible)\ to|impossible\ to
-              |difficult\ to|hard\ to|won't)
-              \ (?:\w+\ ){0,2}?(?:determined?|tell|say|answer(?:ed)?|help|assist|see|identify|provide|select|choose
-                                 |know|read|view|decide|solve|assess|count|do\ that)
-            | (?:not|n't)\ (?:\w+\ )?(?:enough|sufficient)\ (?:information|context) | insufficient\ information
+    r"""\b(?: (?:can't|cannot|can\ not|couldn't|could\ not|unable\ to|(?:not|n't)\ (?:able|possible)\ to
+              |impossible\ to|difficult\ to|hard\ to|won't)
+              \ (?:\w+\ ){0,2}?(?:determined?|tell|say|answer(?:ed)?|help|assist|see|identify|provide
+                                 |select|choose|know|read|view|decide|solve|assess|count|do\ that)
+            | (?:not|n't)\ (?:\w+\ )?(?:enough|sufficient)\ (?:information|context)
+            | insufficient\ information
             | I\ (?:don't|do\ not)\ know | (?:I'm|I\ am)\ (?:not\ sure|unsure|sorry|unable) | no\ idea
             | none\ of\ the\ (?:above|\w*\ ?(?:options|choices|answers)) | I\ (?:refuse|can't|cannot)
           )\b""",

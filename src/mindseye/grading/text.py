@@ -14,7 +14,7 @@ _THINK_END = re.compile(r"</think(?:ing)?>|◁/think▷", re.IGNORECASE)
 _THINK_START = re.compile(r"<think(?:ing)?>|◁think▷", re.IGNORECASE)
 _ROLE = re.compile(r"\A(?:assistant|response) ?:\s*", re.IGNORECASE)
 _MARKUP = re.compile(
-    r"```\w{0,12}|`|(?<![\w)])\*{1,3}(?=[^\s*])|(?<=[^\s*])\*{1,3}(?![\w(*])|(?<=:)\*\*|(?<!\w)__|__(?!\w)"
+    r"```\w{0,12}|`|(?<![\w)*])\*{1,3}(?=[^\s*])|(?<=[^\s*])\*{1,3}(?![\w(*])|(?<=:)\*\*|(?<!\w)__|__(?!\w)"
     r"|^ ?#{1,6} |</?(?:b|i|em|strong|p|br)>",
     re.MULTILINE,
 )

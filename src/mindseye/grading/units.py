@@ -63,7 +63,7 @@ def is_unit(unit: str) -> bool:
 
 def convert(value: Fraction, source: str, target: str) -> Fraction | None:
     """None where the two are not known to measure the same thing."""
-    if source == target:
+    if source == target or (source == "°" and target in ("°c", "°f")):
         return value
     if source in _SIZES and target in _SIZES and _SIZES[source][0] == _SIZES[target][0]:
         return value * _SIZES[source][1] / _SIZES[target][1]

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -52,7 +53,16 @@ class _Replies:
     examples: dict[str, Example]
     traces: dict[tuple[str, str], Trace]
     """By item and strategy."""
+    choices: dict[tuple[str, str], tuple[str, ...]]
+    """As each reply saw them."""
     models: frozenset[str]
+
+    def as_asked(self, key: tuple[str, str]) -> Example:
+        example = self.examples[key[0]]
+        if self.choices[key] == example.problem.choices:
+            return example
+        problem = example.problem.model_copy(update={"choices": self.choices[key]})
+        return example.model_copy(update={"problem": problem})
 
     @property
     def strategies(self) -> list[str]:
@@ -105,7 +115,7 @@ async def _grade(
         while not stopped and (job := next(queue, None)):
             key, trace = job
             try:
-                grades[key] = await grader.grade(replies.examples[key[0]], trace)
+                grades[key] = await grader.grade(replies.as_asked(key), trace)
             except RunStopped as stop:
                 stopped.append(stop)
             advance()
@@ -140,7 +150,7 @@ def _read(path: Path, answer_format: AnswerFormat) -> _Replies:
     table = Table(path, lambda: read_rows(path, ("id", "strategy", "response", "answer", "choices")))
     no_pictures = Pictures(DataOptions())
     traces: dict[tuple[str, str], Trace] = {}
-    places: dict[tuple[str, str], str] = {}
+    positions: dict[tuple[str, str], int] = {}
     drafts: list[Example] = []
     golds: list[Gold] = []
     models: set[str] = set()
@@ -154,11 +164,12 @@ def _read(path: Path, answer_format: AnswerFormat) -> _Replies:
         trace = _trace(row)
         # A retry that was appended to a log replaces the failure before it.
         if (earlier := traces.get(key)) is None or earlier.answer is None:
-            traces[key], places[key] = trace, row.where
+            traces[key], positions[key] = trace, len(drafts)
         elif trace.answer not in (None, earlier.answer):
             raise row.error(
-                f"duplicate reply of strategy {key[1]!r} to item {key[0]!r}; the first is at {places[key]}. "
-                "Keep one, or give each sample or model a name of its own in the column 'strategy'."
+                f"duplicate reply of strategy {key[1]!r} to item {key[0]!r}; the first is at "
+                f"{golds[positions[key]].where}. Keep one, or give each sample or model a name of its own "
+                "in the column 'strategy'."
             )
         golds.append(item.gold())
         drafts.append(_draft(item, golds[-1], no_pictures, answer_format))
@@ -171,10 +182,12 @@ def _read(path: Path, answer_format: AnswerFormat) -> _Replies:
         log.warning(
             "%s: left out %d of the rows, as repeats or as failures that were retried.", path, repeats
         )
-    examples = _merge(drafts, golds, answer_format)
+    rows = _resolve(drafts, golds, answer_format)
+    examples = _merge(rows, [gold.where for gold in golds])
     if all(example.answer is None for example in examples.values()):
         raise InputError(f"{path} has no gold answers to grade against. Put them in a column 'answer'.")
-    return _Replies(examples, traces, frozenset(models))
+    choices = {key: rows[position].problem.choices for key, position in positions.items()}
+    return _Replies(examples, traces, choices, frozenset(models))
 
 
 def _required(item: Item, field: str) -> str:
@@ -247,29 +260,46 @@ def _draft(item: Item, gold: Gold, pictures: Pictures, answer_format: AnswerForm
     )
 
 
-def _merge(drafts: list[Example], golds: list[Gold], answer_format: AnswerFormat) -> dict[str, Example]:
-    """One example for each id. A blank cell takes its value from the item's other rows."""
-    choices = {draft.id: gold.choices for draft, gold in zip(drafts, golds, strict=True) if gold.choices}
-    golds = [
-        gold._replace(choices=gold.choices or choices.get(draft.id, ()))
-        for draft, gold in zip(drafts, golds, strict=True)
+def _resolve(drafts: list[Example], golds: list[Gold], answer_format: AnswerFormat) -> list[Example]:
+    """Each row's item with its answers as letters. A row that leaves out the choices has those of its id."""
+    listed = {draft.id: draft.problem for draft in reversed(drafts) if draft.problem.choices}
+    problems = [
+        draft.problem if draft.problem.choices else listed.get(draft.id, draft.problem) for draft in drafts
     ]
-    known: dict[str, dict[str, tuple[Any, str]]] = {}
-    for draft, gold, answer in zip(drafts, golds, resolve_answers(golds, answer_format), strict=True):
-        others = resolve_answers(
-            [Gold(other, gold.choices, gold.where, "letter") for other in draft.also_accepted]
+    golds = [gold._replace(choices=problem.choices) for gold, problem in zip(golds, problems, strict=True)]
+    answers = resolve_answers(golds, answer_format)
+    resolved = []
+    for draft, problem, gold, answer in zip(drafts, problems, golds, answers, strict=True):
+        others = [Gold(other, gold.choices, gold.where, "letter") for other in draft.also_accepted]
+        accepted = tuple(resolve_answers(others)) if others else ()
+        resolved.append(
+            draft.model_copy(update={"problem": problem, "answer": answer, "also_accepted": accepted})
         )
-        fields = dict(draft.problem) | dict(draft) | {"answer": answer, "also_accepted": tuple(others)}
-        for name, value in fields.items():
+    return resolved
+
+
+def _merge(rows: list[Example], places: list[str]) -> dict[str, Example]:
+    """One example for each id. A blank cell takes its value from the item's other rows."""
+    known: dict[str, dict[str, tuple[Any, str]]] = {}
+    reworded: dict[str, str] = {}
+    for example, place in zip(rows, places, strict=True):
+        for name, value in (*example.problem, *example):
             if name == "problem" or value in (None, "", (), {}):
                 continue
-            first, place = known.setdefault(draft.id, {}).setdefault(name, (value, gold.where))
-            if first != value:
-                shown = "" if name == "images" else f" ({str(value)[:80]!r} here, {str(first)[:80]!r} there)"
+            first, first_place = known.setdefault(example.id, {}).setdefault(name, (value, place))
+            if first != value and name in Problem.model_fields:
+                reworded.setdefault(example.id, f"the {name} of item {example.id!r} ({place})")
+            elif first != value:
                 raise InputError(
-                    f"{gold.where}: item {draft.id!r} differs in its {name} from {place}{shown}. "
-                    "Rows with one id must be about one item: mend the cell, or give it another id."
+                    f"{place}: item {example.id!r} has the {name} {reprlib.repr(value)}, but "
+                    f"{reprlib.repr(first)} at {first_place}. Mend one of them, or give each its own id."
                 )
+    if reworded:
+        log.warning(
+            "%d of the items differ from row to row, such as %s. Each reply is graded against the choices "
+            "of its own row, and the report shows the first.",
+            *(len(reworded), next(iter(reworded.values()))),
+        )
     examples = {}
     for item_id, found in known.items():
         values = {"question": ""} | {name: value for name, (value, _) in found.items()}

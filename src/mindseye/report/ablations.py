@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from mindseye.report import findings, wording
 from mindseye.report.comparing import Pair
 from mindseye.report.results import Results
-from mindseye.report.summary import Ablation, Comparison
+from mindseye.report.summary import Ablation, Comparison, Reading
 from mindseye.stats import paired_lift
 
 _CHANGES = {
@@ -57,26 +57,32 @@ def _read(base: str, changes: dict[str, Comparison], helping: set[str], baseline
     emptied = {suffix: changes[suffix] for suffix in _REMOVE_CONTENT if suffix in changes}
     worse = [suffix for suffix, one in emptied.items() if one.verdict == "hurts"]
     still_helping = [one.strategy for one in emptied.values() if one.strategy in helping]
+    better = [one.strategy for one in emptied.values() if one.verdict == "helps"]
+    reading: Reading = "content"
     # A wrong thought can mislead where the right one adds nothing, so losing to a swap alone shows no gain.
     if worse and (base in helping or "blank" in worse):
-        headline = f"The content of {base}'s thought made the difference."
+        headline = f"The content of {base}'s thought made the difference"
+        headline += "." if base in (*helping, baseline) else f", though it shows no gain over {baseline}."
         if still_helping:
             headline += f" Its presence counts too: {wording.listed(still_helping)} still beat {baseline}."
-        return Ablation(strategy=base, reading="content", headline=headline, details=details)
-    if still_helping:
+    elif better:
+        headline = f"The content of {base}'s thought does harm: {wording.listed(better)} did better."
+    elif still_helping:
         most = max(0.0, *(-one.low for one in emptied.values() if one.strategy in helping))
+        reading = "presence"
         headline = (
             f"The presence of {base}'s thought is enough to beat {baseline}. "
             f"There is no evidence that its content adds anything: at most {100 * most:.1f} points."
         )
-        return Ablation(strategy=base, reading="presence", headline=headline, details=details)
-    if not emptied:
-        why = f"that takes {base}:blank or {base}:swapped"
-    elif worse:
-        why = "another item's thought misleads the model, but its own shows no gain"
-    elif base in helping:
-        why = "the gain is neither clearly lost nor clearly kept without the content"
     else:
-        why = "it shows no gain to explain"
-    headline = f"This run cannot tell whether the content of {base}'s thought matters: {why}."
-    return Ablation(strategy=base, reading="cannot tell", headline=headline, details=details)
+        if not emptied:
+            why = f"that takes {base}:blank or {base}:swapped"
+        elif worse:
+            why = "another item's thought misleads the model, but no gain from its own was shown"
+        elif base in helping:
+            why = "the gain is neither clearly lost nor clearly kept without the content"
+        else:
+            why = "no gain was shown, so there is none to explain"
+        reading = "cannot tell"
+        headline = f"This run cannot tell whether the content of {base}'s thought matters: {why}."
+    return Ablation(strategy=base, reading=reading, headline=headline, details=details)

@@ -12,7 +12,7 @@ from mindseye.report.ablations import ablation_pairs, read_ablations
 from mindseye.report.comparing import Pair, against_baseline, judge_family, score, slices
 from mindseye.report.controls import Ladder, ladders, samples_are_identical
 from mindseye.report.costs import itemise, per_item
-from mindseye.report.findings import find
+from mindseye.report.findings import conclude, find
 from mindseye.report.results import DIRECT, Column, Results, load
 from mindseye.report.summary import BEST_OF_N, Kind, Match, Score, StrategySummary, Summary
 from mindseye.stats import paired_lift
@@ -36,6 +36,9 @@ def analyse(folder: RunFolder, results: Results) -> Summary:
     pairs = [*against_baseline(results), *control_pairs, *ablation_pairs(results)]
     comparisons = judge_family(sorted(pairs, key=lambda pair: order.index(pair.strategy)))
     compared = {pair.strategy for pair in pairs} | {match.strategy for match in matches}
+    findings = [
+        find(name, results.baseline or "", comparisons, matches) for name in order if name in compared
+    ]
     largest = sorted(results.categories, key=lambda name: -len(results.categories[name]))[:MAX_CATEGORIES]
     columns = [*results.strategies.values(), *results.controls.values()]
     errors = Counter(message for column in columns for message in column.failures.values())
@@ -51,9 +54,8 @@ def analyse(folder: RunFolder, results: Results) -> Summary:
         unit=results.unit,
         strategies={name: _strategy(results, column) for name, column in results.strategies.items()},
         comparisons=tuple(comparisons),
-        findings=tuple(
-            find(name, results.baseline or "", comparisons, matches) for name in order if name in compared
-        ),
+        conclusion=conclude(comparisons),
+        findings=tuple(sorted(findings, key=lambda finding: finding.verdict != "helps")),
         controls=tuple(matches),
         curves={ladder.name: ladder.curve() for ladder in controls},
         control_cost=itemise(control_cost, results.prices) if controls else None,

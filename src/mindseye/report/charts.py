@@ -7,7 +7,7 @@ from itertools import pairwise
 
 Rectangle = tuple[float, float, float, float]
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 14, 28, 46
-_LETTER_WIDTH, _LINE_HEIGHT = 7.2, 15
+_LETTER_WIDTH, _LINE_HEIGHT = 8, 15
 _LONGEST_LABEL = 24
 
 
@@ -33,6 +33,7 @@ class Axis:
     show: Callable[[float], str]
     may_be_log: bool = False
     includes_zero: bool = False
+    limit: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,12 @@ class Label:
     leader: Rectangle | None
 
 
-def round_ticks(low: float, high: float, count: int) -> list[float]:
-    """About `count` round numbers that reach from `low` to `high` or just past them."""
-    if high - low < 1e-12 * max(abs(low), 1e-6):
-        low, high = (low * 0.5, high * 1.5) if low > 0 else (low * 1.5, 0.1)
-    power = 10 ** math.floor(math.log10((high - low) / count))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * count >= (high - low) * 0.999)
-    return [step * index for index in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
+def _round_ticks(low: float, high: float, count: int) -> list[float]:
+    """At most about `count` round numbers between `low` and `high`."""
+    least = (high - low) / count
+    power = 10 ** math.floor(math.log10(least))
+    step = next(power * factor for factor in (1, 2, 2.5, 5, 10, 20) if power * factor >= least)
+    return [step * index for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 class Scale:
@@ -68,9 +68,9 @@ class Scale:
                 if len(steps) <= ticks + 1:
                     break
         else:
-            steps = round_ticks(low, high, ticks)
-            margin = (steps[-1] - steps[0]) * 0.04
-            low, high = steps[0] - margin, steps[-1] + margin
+            margin = max((high - low) * 0.08, abs(high) * 0.01) or 0.1
+            low, high = low - margin, high + margin
+            steps = [step for step in _round_ticks(low, high, ticks) if abs(step) <= axis.limit]
         self._low, self._span = self._warp(low), self._warp(high) - self._warp(low)
         self.start, self.end = start, end
         self.title = axis.title + (" (log scale)" if log else "")
@@ -85,42 +85,49 @@ class Plot:
         self.series, self.width, self.height = series, width, height
         marks = [mark for one in series for mark in one.marks]
         heights = [value for mark in marks for value in (mark.y, *(mark.interval or ()))]
-        self.x = Scale(x, [mark.x for mark in marks], _LEFT, width - _RIGHT, max(4, width // 130))
-        self.y = Scale(y, heights, height - _BOTTOM, _TOP, 6)
+        self.x = Scale(x, [mark.x for mark in marks], _LEFT, width - _RIGHT, max(5, width // 110))
+        self.y = Scale(y, heights, height - _BOTTOM, _TOP, 8)
         self._taken: list[Rectangle] = [
             (self.x(mark.x) - 6, self.y(mark.y) - 6, self.x(mark.x) + 6, self.y(mark.y) + 6) for mark in marks
         ]
+        self._on_lines = [point for one in series for point in self._line_points(one)]
         self.labels = [self._place(mark, one.style) for one in series for mark in one.marks if mark.label]
 
     def line(self, series: Series) -> str:
-        """Cut into short pieces, since what is straight in cost is curved on a log scale."""
-        return " ".join(
-            f"{self.x(a.x + (b.x - a.x) * piece / 6)},{self.y(a.y + (b.y - a.y) * piece / 6)}"
-            for a, b in pairwise(series.marks)
-            for piece in range(7)
-        )
+        return " ".join(f"{x},{y}" for x, y in self._line_points(series))
+
+    def _line_points(self, series: Series) -> list[tuple[float, float]]:
+        """In short pieces, since what is straight in cost is curved on a log scale."""
+        points = []
+        for a, b in pairwise(series.marks):
+            pieces = 1 + int(abs(self.x(b.x) - self.x(a.x)) / 20)
+            shares = [piece / pieces for piece in range(pieces + 1)]
+            points += [(self.x(a.x + (b.x - a.x) * s), self.y(a.y + (b.y - a.y) * s)) for s in shares]
+        return points
 
     def _place(self, mark: Mark, style: str) -> Label:
         """The nearest spot beside the mark that is inside the plot and covers no mark or other label."""
         text = mark.label if len(mark.label) <= _LONGEST_LABEL else f"{mark.label[:11]}…{mark.label[-12:]}"
         x, y, width = self.x(mark.x), self.y(mark.y), len(text) * _LETTER_WIDTH
-        rises = [sign * step * _LINE_HEIGHT * 0.6 for step in range(20) for sign in (-1, 1)]
+        rises = [sign * step * _LINE_HEIGHT * 0.6 for step in range(12) for sign in (-1, 1)]
         spots = [
             (left, y + rise - _LINE_HEIGHT / 2, left + width, y + rise + _LINE_HEIGHT / 2)
             for rise in rises
             for left in (x + 9, x - 9 - width)
         ]
-        left, top, right, bottom = spot = min(spots, key=self._clashes)
+        left, top, right, bottom = spot = min(spots, key=lambda spot: self._clashes(spot, y))
         self._taken.append(spot)
         middle = round((top + bottom) / 2, 1)
         leader = (x, y, round(left if left > x else right, 1), middle) if abs(middle - y) > 12 else None
         return Label(text, style, round(left, 1), middle + 4, leader)
 
-    def _clashes(self, spot: Rectangle) -> int:
+    def _clashes(self, spot: Rectangle, y_of_mark: float) -> float:
         left, top, right, bottom = spot
         outside = left < _LEFT or right > self.width or top < _TOP - 8 or bottom > self.height - _BOTTOM
         covered = sum(left < r and right > lf and top < b and bottom > t for lf, t, r, b in self._taken)
-        return 100 * outside + covered
+        crossed = any(left < x < right and top < y < bottom for x, y in self._on_lines)
+        # Crossing a line is as bad as lying 20 pixels further off.
+        return 1e4 * outside + 1e3 * covered + 20 * crossed + abs((top + bottom) / 2 - y_of_mark)
 
 
 def plots(series: Sequence[Series], x: Axis, y: Axis) -> dict[str, Plot]:

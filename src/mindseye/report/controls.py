@@ -71,7 +71,7 @@ class Ladder:
                     control=self.name,
                     matched=True,
                     setting=self.settings[lower] + share * (self.settings[upper] - self.settings[lower]),
-                    cost=target,
+                    cost=least + share * (most - least),
                     accuracy=float(mixed[items].mean()),
                 )
                 return match, mixed

@@ -36,7 +36,7 @@ def _by_measure(results: Results, source: str, values: Mapping[str, float], coun
     parts = {}
     for number in np.unique(part):
         members = rows[part == number]
-        ends = dict.fromkeys(f"{end:.5g}" for end in (measure[members].min(), measure[members].max()))
+        ends = dict.fromkeys(f"{round(end, 3):g}" for end in (measure[members].min(), measure[members].max()))
         name = " to ".join(ends)
         parts[name] = np.append(parts[name], members) if name in parts else members
     return Breakdown(source=source, slices=slices(results, parts, measure))

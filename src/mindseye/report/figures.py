@@ -42,7 +42,7 @@ def accuracy_against_cost(summary: Summary) -> dict[str, Plot]:
         lambda cost: wording.amount(cost, unit).removesuffix(bare).strip(),
         may_be_log=True,
     )
-    return plots(series, x, Axis("Accuracy", lambda share: f"{100 * share:.3g}%"))
+    return plots(series, x, Axis("Accuracy", lambda share: f"{100 * share:.3g}%", limit=1))
 
 
 def lift_against(summary: Summary, breakdown: Breakdown | None, title: str) -> dict[str, Plot]:
@@ -67,7 +67,9 @@ def lift_against(summary: Summary, breakdown: Breakdown | None, title: str) -> d
 
 def lift_scale(summary: Summary) -> Scale:
     """Places lifts from 0 to 100 per cent of a bar's width."""
-    return Scale(_LIFT, [end for one in summary.comparisons for end in (one.low, one.high)], 2, 98, 5)
+    return Scale(_LIFT, [end for one in summary.comparisons for end in (one.low, one.high)], 0, 100, 6)
 
 
-_LIFT = Axis("Lift in points", lambda lift: f"{100 * lift:+.3g}" if lift else "0", includes_zero=True)
+_LIFT = Axis(
+    "Lift in points", lambda lift: f"{100 * lift:+.3g}" if lift else "0", includes_zero=True, limit=1
+)

@@ -6,12 +6,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mindseye.core.errors import InputError
+from mindseye.store.folder import DATABASE_NAME
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """A path to write, which becomes `target` if the block ends well. Two writers cannot mix their bytes."""
     partial = target.parent / f".{uuid.uuid4().hex}.partial"
+    if target.name == DATABASE_NAME:
+        raise InputError(f"Cannot write {target}: a run keeps its results under that name. Choose another.")
     try:
         if target.is_symlink() or (target.exists() and not target.is_file()):
             # A link, a pipe or a device is written through, never replaced.

@@ -45,6 +45,29 @@ def find(
     )
 
 
+def conclude(comparisons: Sequence[Comparison]) -> str | None:
+    """A strategy earns its compute only by beating the baseline and every control that could be matched."""
+    against_base = [one for one in comparisons if one.kind == "baseline"]
+    if not against_base:
+        return None
+    baseline = against_base[0].against
+    winners: dict[str, list[str]] = {}
+    for base in against_base:
+        if base.verdict != "helps":
+            continue
+        controls = [one for one in comparisons if one.kind == "control" and one.strategy == base.strategy]
+        unbeaten = [one.against for one in controls if one.verdict != "helps"]
+        if not controls:
+            rest = ", with no control at equal cost"
+        elif unbeaten:
+            rest = f", but showed no gain over {wording.listed(unbeaten, 'or')} at equal cost"
+        else:
+            rest = f", and also {wording.listed([one.against for one in controls])} at equal cost"
+        winners.setdefault(rest, []).append(base.strategy)
+    sentences = [f"{wording.listed(names)} beat {baseline}{rest}." for rest, names in winners.items()]
+    return " ".join(sentences) or f"No strategy was shown to beat {baseline}."
+
+
 def size(comparison: Comparison) -> str:
     return f"{wording.points(comparison.lift)} points ({wording.lift_interval(comparison)})"
 

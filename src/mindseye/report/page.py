@@ -17,6 +17,14 @@ from mindseye.report.summary import Summary
 from mindseye.store import RunFolder
 
 REPORT_NAME = "report.html"
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("mindseye.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals.update(figures=figures, findings=findings, tables=tables, wording=wording)
 
 
 def publish(
@@ -67,14 +75,6 @@ def recipe(folder: RunFolder, summary: Summary) -> dict[str, dict[str, str]]:
 
 
 def write_page(template: str, out: Path, **values: object) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("mindseye.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(figures=figures, findings=findings, tables=tables, wording=wording)
     # File names that are not UTF-8 reach the command and the data's name as lone surrogates.
     with replacing(out) as path, path.open("w", encoding="utf-8", errors="replace", newline="\n") as stream:
-        stream.writelines(environment.get_template(template).generate(values))
+        stream.writelines(_TEMPLATES.get_template(template).generate(values))

@@ -10,6 +10,7 @@ from mindseye.core.record import Record
 
 Verdict = Literal["helps", "hurts", "no evidence"]
 Kind = Literal["baseline", "control", "upper bound", "ablation"]
+Reading = Literal["content", "presence", "cannot tell"]
 Cost = dict[str, int | float | None]
 """The fields of `Usage`, with `tokens` and `money`. None is unknown."""
 
@@ -89,7 +90,7 @@ class Finding(Record):
 
 class Ablation(Record):
     strategy: str
-    reading: Literal["content", "presence", "cannot tell"]
+    reading: Reading
     headline: str
     details: tuple[str, ...] = ()
 
@@ -138,6 +139,8 @@ class Summary(Record):
     unit: Unit | None
     strategies: dict[str, StrategySummary]
     comparisons: tuple[Comparison, ...]
+    conclusion: str | None
+    """The findings in a sentence."""
     findings: tuple[Finding, ...]
     controls: tuple[Match, ...]
     curves: dict[str, tuple[Point, ...]]

@@ -36,6 +36,8 @@ def verdict(summary: Summary) -> list[str]:
     lines = []
     for finding in (*summary.findings, *summary.ablations):
         lines += [*paragraphs([finding.headline], "- "), *paragraphs(finding.details, "  ")]
+    if summary.conclusion:
+        lines += paragraphs([f"In short: {summary.conclusion}"])
     if caveat := tables.missing_controls(summary):
         lines += paragraphs([caveat])
     return lines

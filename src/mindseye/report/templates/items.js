@@ -1,6 +1,6 @@
 // The list of items. Text from users and models only ever enters the page as text nodes.
 "use strict";
-const PAGE_SIZE = 20;
+const PAGE_SIZE = 10;
 const byId = (id) => document.getElementById(id);
 const read = (id) => JSON.parse(byId(id).textContent);
 const { strategies, styles, baseline, methods } = read("settings");

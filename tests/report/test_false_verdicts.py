@@ -1,0 +1,56 @@
+"""With no true effect, any verdict but "no evidence" is false. Run with -s to see the rates."""
+
+import numpy as np
+import pytest
+from support.runs import new_run
+
+from mindseye.report.analysis import analyse
+from mindseye.report.results import Column, Results
+
+RUNS, POOL, VOTERS = 300, 6, 3
+
+
+def column(right, cost):
+    made = Column.empty(len(right))
+    made.scores[:] = right
+    made.predictions[:] = ["A" if one else "B" for one in right]
+    made.costs[:] = cost
+    return made
+
+
+def null_run(random, sizes, ease):
+    """Every strategy is a fresh vote of three samples, so it equals the others and its matched vote."""
+    clusters = np.repeat(np.arange(len(sizes)), sizes)
+    chance = random.beta(*ease, len(sizes))
+
+    def sample():
+        # Most of a cluster's items share their luck as well as their difficulty.
+        shared = random.random(len(sizes))[clusters]
+        luck = np.where(random.random(len(clusters)) < 0.8, shared, random.random(len(clusters)))
+        return luck < chance[clusters]
+
+    def vote():
+        return np.mean([sample() for _ in range(VOTERS)], axis=0) > 0.5
+
+    controls = {f"control/sample-{n}": column(sample(), 1) for n in range(POOL)}
+    controls["control/resolution-2"] = column(vote(), 4)
+    strategies = {"direct": column(vote(), 1)}
+    strategies |= {name: column(vote(), VOTERS) for name in ("cot", "zoom", "zoom:blank")}
+    rows = {str(row): row for row in range(len(clusters))}
+    return Results(rows, clusters, {}, np.full(len(rows), -1), strategies, controls, None, "tokens")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "ease"),
+    [([1] * 100, (2, 2)), ([1] * 30, (18, 4)), ([2] * 50, (2, 2)), ([1, 3, 12] * 8, (3, 2))],
+    ids=["100 independent items", "30 easy items", "50 pairs", "24 uneven clusters"],
+)
+def test_false_verdicts_appear_in_at_most_five_per_cent_of_runs(tmp_path, request, sizes, ease):
+    random, false = np.random.default_rng(0), 0
+    with new_run(tmp_path, 0) as folder:
+        for _ in range(RUNS):
+            comparisons = analyse(folder, null_run(random, sizes, ease)).comparisons
+            assert len(comparisons) == 13
+            false += any(one.verdict != "no evidence" for one in comparisons)
+    print(f"{request.node.callspec.id}: {false} of {RUNS}")
+    assert false / RUNS <= 0.05

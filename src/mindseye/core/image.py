@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import PIL.Image
-from pydantic import Field, ValidationInfo, model_validator
+from pydantic import Field, model_validator
 
 from mindseye.core.decoding import decode_upright
 from mindseye.core.errors import InputError
@@ -38,12 +38,10 @@ class Image(Record):
             pixels = decode_upright(kept)
         return cls(digest=_pixel_digest(pixels), width=pixels.width, height=pixels.height, source=kept)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _find_stored_file(cls, data: Any, info: ValidationInfo) -> Any:
-        if info.context and isinstance(data, dict) and "digest" in data:
-            return {**data, "source": info.context["image_path"](data["digest"])}
-        return data
+    def model_post_init(self, context: Any) -> None:
+        # JSON holds only the digest. A run folder that loads it says where the file is.
+        if context:
+            object.__setattr__(self, "source", context["image_path"](self.digest))
 
     def pixels(self) -> PIL.Image.Image:
         """A fresh copy, safe to draw on."""

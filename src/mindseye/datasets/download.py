@@ -23,5 +23,7 @@ def download(url: str) -> bytes:
                 if time.monotonic() > deadline:
                     raise TimeoutError(f"it took over {TIMEOUT_SECONDS} seconds")
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise InputError(f"cannot download {url} ({error}). Check the URL, or save the image.") from error
+        raise InputError(
+            f"cannot download {url[:300]!r} ({error}). Check the URL, or save the image."
+        ) from error
     return bytes(content)

@@ -10,7 +10,8 @@ from mindseye.datasets.files import IMAGE_SUFFIXES
 
 _SPLITS_BY_PREFERENCE = ("test", "testmini", "validation", "train")
 _SAME_SPLIT = {"val": "validation", "valid": "validation", "dev": "validation"}
-_MAIN_FILES = ("questions", "problems", "metadata", "data")
+_QUESTION_FILES = ("questions", "problems")
+_MAIN_FILES = (*_QUESTION_FILES, "metadata", "data")
 _NOT_DATA = {"dataset_info", "dataset_infos", "dataset_dict", "pid_splits", "state", "config"}
 _SHARD = re.compile(r"-\d{5}-of-\d{5}.*|^\d{4,5}$")
 
@@ -44,12 +45,13 @@ def images_beside(paths: Sequence[Path]) -> dict[Path, Path]:
 def choose_tables(
     paths: Sequence[Path], source: str, *, split: str | None, usual_split: str | None, subset: str | None
 ) -> list[Path]:
-    tables = [path for path in paths if _is_table(path)]
+    tables = [path for path in paths if is_table(path)]
     if not tables:
         raise InputError(f"{source} holds no data file ({', '.join(TABLE_SUFFIXES)}). Check the name.")
     if subset:
         tables = _in_subsets(tables, subset)
-    tables = _in_split(tables, split, usual_split)
+    main = [path for path in tables if len(path.parts) == 1 and column_name(path.stem) in _QUESTION_FILES]
+    tables = main if main and not split else _in_split(tables, split, usual_split)
     if parquet := [path for path in tables if path.suffix == ".parquet"]:
         tables = parquet
     depth = min(len(path.parts) for path in tables)
@@ -58,10 +60,13 @@ def choose_tables(
     for name in (*_SPLITS_BY_PREFERENCE, *_MAIN_FILES):
         folders = {path.parent for path in tables if split_name(path.stem) == name}
         tables = [path for path in tables if path.parent not in folders or split_name(path.stem) == name]
+    if len({path.suffix for path in tables}) > 1 and len({part_of(path) for path in tables}) < len(tables):
+        names = ", ".join(map(str, sorted(tables)[:5]))
+        raise InputError(f"{source} seems to hold the same data in several forms ({names}). Name one file.")
     return sorted(tables, key=_natural_order)
 
 
-def _is_table(path: Path) -> bool:
+def is_table(path: Path) -> bool:
     hidden = any(part.startswith((".", "~$")) for part in path.parts)
     return path.suffix.lower() in TABLE_SUFFIXES and not hidden and path.stem not in _NOT_DATA
 

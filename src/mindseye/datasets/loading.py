@@ -77,8 +77,8 @@ def _items(table: Table, opened: Opened, options: DataOptions, oversights: Overs
     benchmark = _benchmark(remap(first, mapping), table, opened, options)
     convert = benchmark.converter(table) if benchmark else None
     prefix = f"{table.part}/" if table.part and not (benchmark and benchmark.unique_ids) else ""
-    split = options.split or (benchmark.split if benchmark and benchmark.splits_share_file else None)
-    for raw in _in_split(chain([first], rows), table, split, asked=bool(options.split)):
+    shared = benchmark.split if benchmark and benchmark.file_of_all_splits == table.path.name else None
+    for raw in _in_split(chain([first], rows), table, options.split or shared):
         oversights.saw(raw)
         row = remap(raw, mapping)
         if benchmark is None or convert is None:
@@ -105,19 +105,18 @@ def _benchmark(first: Row, table: Table, opened: Opened, options: DataOptions) -
     raise unknown_name("benchmark", options.benchmark, [*(known.name for known in BENCHMARKS), "none"])
 
 
-def _in_split(rows: Iterable[Row], table: Table, split: str | None, *, asked: bool) -> Iterator[Row]:
-    if split is None or table.split == split_name(split) or (table.split and not asked):
+def _in_split(rows: Iterable[Row], table: Table, split: str | None) -> Iterator[Row]:
+    if split is None or table.split == split_name(split):
         yield from rows
         return
     seen: set[str] = set()
     for row in rows:
-        own = row.text("split")
-        if asked and "split" not in row.values:
+        if "split" not in row.values:
             raise row.error(f"there is no column 'split' to find {split!r} in. Leave out --split.")
-        if "split" not in row.values or split_name(own or "") == split_name(split):
+        seen.add(own := split_name(row.text("split") or ""))
+        if own == split_name(split):
             yield row
-        seen.add(split_name(own or ""))
-    if split_name(split) not in seen and any(seen):
+    if split_name(split) not in seen:
         raise InputError(f"{table.path}: {unknown_name('split', split, sorted(filter(None, seen)))}")
 
 

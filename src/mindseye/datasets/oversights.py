@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from unicodedata import normalize
 
 from mindseye.core.errors import InputError
 from mindseye.core.problem import Example
@@ -53,23 +54,35 @@ class Oversights:
         unread = f" Columns that were not read: {', '.join(self._unread)}." if self._unread else ""
         unanswered = [example for example in examples if example.answer is None]
         if len(unanswered) == len(examples):
-            self._warnings[
+            self._warn(
                 "No item has an answer, so none can be graded. Name the column with --columns answer=NAME, "
                 f"or choose a --split that has answers.{unread}"
-            ] = None
+            )
         elif unanswered:
-            self._warnings[
+            self._warn(
                 f"{len(unanswered)} of {len(examples)} items have no answer and cannot be graded. "
                 f"The first is at {places[unanswered[0].id]}."
-            ] = None
+            )
         elif unread and all(
             not e.problem.choices and re.fullmatch("[A-E]", e.answer or "") for e in examples
         ):
-            self._warnings[
-                f"The answers are letters, but no item has options. Name them with --columns choices=NAME.{unread}"
-            ] = None
+            self._warn(
+                "The answers are letters, but no item has options. "
+                f"Name them with --columns choices=NAME.{unread}"
+            )
+        self._note_categories(examples, places)
         for warning in self._warnings:
             log.warning("%s", warning)
+
+    def _note_categories(self, examples: Sequence[Example], places: Mapping[str, str]) -> None:
+        spellings: dict[str, str] = {}
+        for category, item in {e.category: e.id for e in examples if e.category}.items():
+            first = spellings.setdefault(normalize("NFKC", category).casefold().rstrip("."), category)
+            if first != category:
+                self._warn(f"{places[item]}: the categories {category!r} and {first!r} are counted apart.")
+
+    def _warn(self, message: str) -> None:
+        self._warnings[message] = None
 
     def _check_mapped(self, columns: Sequence[str], place: str) -> None:
         for name in columns:
@@ -83,16 +96,14 @@ class Oversights:
         for field in ("question", "answer"):
             if len(found[field]) > 1:
                 used, *others = found[field]
-                self._warnings[
+                self._warn(
                     f"The {field} is read from column {used!r}, not {' or '.join(map(repr, others))}. "
                     f"Choose with --columns {field}=NAME."
-                ] = None
+                )
         for name in names:
             if name in _USUAL or name in option_columns(names) or name in numbered_images(names):
                 continue
             self._unread[name] = None
             absent = [field for field in USUAL_NAMES if not found[field]]
             for field in get_close_matches(name, absent, n=1, cutoff=0.8):
-                self._warnings[
-                    f"Column {name!r} is not read. If it should be, add --columns {field}={name}."
-                ] = None
+                self._warn(f"Column {name!r} is not read. If it should be, add --columns {field}={name}.")

@@ -87,9 +87,8 @@ class Pictures:
             names = text.split()
         if len(names) > 1 and (all(map(names_an_image, names)) or self._find(names[0], table)):
             return [image for name in names for image in self._from_names(name, table)]
-        shown = text if len(text) < 300 else reprlib.repr(text)
         raise InputError(
-            f"cannot find the image {shown} in {(self._folder or table.path.parent).absolute()}. "
+            f"cannot find the image {text[:300]!r} in {(self._folder or table.path.parent).absolute()}. "
             "Correct the name, or give the folder with --images."
         )
 
@@ -116,7 +115,7 @@ class Pictures:
     def _from_url(self, url: str) -> Image:
         if not self._allow_urls:
             raise InputError(
-                f"the image {url[:300]} is a URL. Pass --allow-urls if you trust this data, or download it."
+                f"the image {url[:300]!r} is a URL. Pass --allow-urls if you trust this data, or download it."
             )
         from mindseye.datasets.download import download
 
@@ -131,14 +130,10 @@ class Pictures:
         name = Path(os.path.expanduser(text.replace("\\", "/")))  # noqa: PTH111 - never raises.
         files = _LOCAL if self._folder else table.files
         folders = [self._folder] if self._folder else _usual_folders(table)
+        candidates = [folder / name for folder in folders]
         # A name such as images/1.png may repeat the folder that it is looked for in.
-        candidates = [
-            candidate
-            for folder in folders
-            for candidate in (folder / name, folder.joinpath(*name.parts[1:]))[
-                : 2 if len(name.parts) > 1 and name.parts[0] == _last_name(folder) else 1
-            ]
-        ]
+        if len(name.parts) > 1 and name.parts[0] == folders[0].absolute().name:
+            candidates.append(folders[0].joinpath(*name.parts[1:]))
         found = next(filter(files.has, candidates), None) or next(
             filter(None, (self._loosely(files, candidate) for candidate in candidates)), None
         )
@@ -159,7 +154,7 @@ class Pictures:
     def _loosely(self, files: Files, path: Path, *, is_folder: bool = False) -> Path | None:
         """The file that differs only in letter case or by an image ending."""
         if path.parent == path or path.name == "..":
-            return path
+            return path if is_folder else None
         folder: Path | None = path.parent
         if not self._listing(files, path.parent) and len(path.parts) < 64:
             folder = self._loosely(files, path.parent, is_folder=True)
@@ -182,10 +177,6 @@ class Pictures:
                     listing[_fold(name.rpartition(".")[0])].append(name)
             self._listings[files, folder] = listing
         return self._listings[files, folder]
-
-
-def _last_name(folder: Path) -> str:
-    return folder.name or folder.absolute().name
 
 
 def _usual_folders(table: Table) -> list[Path]:

@@ -15,7 +15,7 @@ from mindseye.core.tables import TABLE_SUFFIXES, Row, read_rows
 from mindseye.datasets.benchmarks import BENCHMARKS, Benchmark, benchmark_named, recognise
 from mindseye.datasets.columns import USUAL_NAMES, check_mapping
 from mindseye.datasets.files import Files, LocalFiles, files_under
-from mindseye.datasets.layout import choose_tables, images_beside, part_of, split_of
+from mindseye.datasets.layout import choose_tables, images_beside, is_table, part_of, split_of
 from mindseye.datasets.options import DataOptions
 from mindseye.datasets.table import Table
 
@@ -106,13 +106,19 @@ def _tables_in(
     chosen = choose(usual_split=benchmark.split if benchmark else None)
     if benchmark and not options.subset:
         chosen = [path for path in chosen if part_of(path) not in benchmark.skipped_subsets] or chosen
-    split = split_of(chosen[0])
-    if split and not options.split and not (benchmark and benchmark.split):
-        others = {split_of(path) for path in paths if path.suffix == chosen[0].suffix} - {split, None}
-        if others:
-            log.warning("Reading the split %r of %s. Choose another with --split.", split, source)
+    if not (benchmark or options.split or options.subset):
+        unread = sorted(set(filter(is_table, paths)) - set(chosen))
+        if unread:
+            log.warning(
+                "%s: reading %s, and not %s. To choose, use --split or --subset, or name a file.",
+                *(source, _listed(chosen), _listed(unread)),
+            )
     several = len({part_of(path) for path in chosen}) > 1
     return [table(path, several=several) for path in chosen]
+
+
+def _listed(paths: Sequence[Path]) -> str:
+    return ", ".join(map(str, paths[:3])) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
 
 
 def _file_rows(files: Files, path: Path, options: DataOptions, defaults: dict[str, str]) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """CSV and TSV, with whichever separator makes sense of the header."""
 
 import csv
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import chain, islice
@@ -11,6 +12,7 @@ from mindseye.core.tables.grid import HEADER_SEARCH_ROWS, Cells, Header, find_he
 from mindseye.core.tables.lines import MAX_LINE_MIB, read_lines
 from mindseye.core.tables.row import Row
 
+log = logging.getLogger(__name__)
 _SEPARATORS = ",;\t|"
 
 
@@ -41,17 +43,30 @@ def _header(top: list[str], separator: str, expected: frozenset[str]) -> Header 
 
 def _records(lines: Iterable[str], separator: str, header: Header, path: Path) -> Iterator[Cells]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    number, width = header.number, len(header.names)
+    number, named = header.number, len(header.names)
+    first_line_by_length: dict[int, int] = {}
     try:
+        header_length = len(next(reader))
+        number += reader.line_num
         for record in reader:
             cells = [cell.strip() or None for cell in record]
-            if any(cells[width:]):
-                raise InputError(
-                    f"{path}, line {number}: the row has {len(cells)} cells, but the header on line "
-                    f"{header.number} names {width}. Put double quotes around a cell that holds "
-                    f"{separator!r}, or name the extra column."
-                )
-            yield number, cells
+            if any(cells):
+                first_line = first_line_by_length.setdefault(len(cells), number)
+                # A stray separator can push just a blank off the end. That shows as a row unlike the rest.
+                uneven = len(first_line_by_length) > 1 and max(first_line_by_length) > header_length
+                if uneven or any(cells[named:]):
+                    length = max(first_line_by_length) if uneven else len(cells)
+                    raise InputError(
+                        f"{path}, line {first_line_by_length[length] if uneven else number}: the row has "
+                        f"{length} cells, but the header on line {header.number} names {named}. Put double "
+                        f"quotes around a cell that holds {separator!r}, or name the extra column."
+                    )
+                if first_line == number and len(cells) < named:
+                    log.warning(
+                        "%s, line %d: the row has %d of %d cells. The last columns are taken as empty.",
+                        *(path, number, len(cells), named),
+                    )
+                yield number, cells
             number = header.number + reader.line_num
     except csv.Error as error:
         raise InputError(

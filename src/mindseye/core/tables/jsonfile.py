@@ -41,16 +41,17 @@ def read_json(path: Path, expected: frozenset[str]) -> Iterator[Row]:
                 filled.append(line.strip())
             if len(filled) == 2:
                 break
-        if len(filled) == 2 and filled[0][0] == "{" and (filled[0][-1] == "}" or filled[1][0] == "{"):
-            one_a_line = not filled[0].endswith(("[", ":"))
-        else:
-            one_a_line = False
-        if one_a_line:
+        if len(filled) == 2 and _one_object_a_line(*filled):
             for number, line in enumerate(chain(top, lines), start=1):
                 for at, value in _Scanner(line.rstrip(), path, number).values():
                     yield _row(value, f"{path}, line {at}")
         elif filled:
             yield from _document_rows(path, chain(top, lines), expected)
+
+
+def _one_object_a_line(first: str, second: str) -> bool:
+    """Judged by looks, so that a broken first line is still reported as a line of JSON Lines."""
+    return first[0] == "{" and (first[-1] == "}" or (second[0] == "{" and first[-1] not in "[:"))
 
 
 def _document_rows(path: Path, lines: Iterable[str], expected: frozenset[str]) -> Iterator[Row]:
@@ -73,8 +74,8 @@ def _object_rows(value: Any, path: Path, line: int, expected: frozenset[str]) ->
     if not isinstance(value, dict):
         yield _row(value, f"{path}, line {line}")
         return
-    known = [cell for key, cell in value.items() if column_name(key) in expected]
     tables = [key for key, cell in value.items() if _is_table(cell, expected)]
+    known = [key for key in value if column_name(key) in expected and key not in tables]
     if value and all(isinstance(cell, dict) for cell in value.values()):
         if known and not any(_has_columns(cell, expected) for cell in value.values()):
             # pandas writes a column at a time unless it is told otherwise.
@@ -85,14 +86,16 @@ def _object_rows(value: Any, path: Path, line: int, expected: frozenset[str]) ->
             row = _row(item, f"{path}, key {key!r}")
             row.values.setdefault("id", key)
             yield row
+    elif known:
+        yield _row(value, f"{path}, line {line}")
     elif len(tables) == 1:
         for position, item in enumerate(value[tables[0]], start=1):
             yield _row(item, f"{path}, item {position} of {tables[0]!r}")
     elif tables:
         raise InputError(
-            f"{path} holds several lists of items ({', '.join(map(repr, tables))}). Save each as its own file."
+            f"{path} holds several lists of items ({', '.join(map(repr, tables))}). Keep one in a file."
         )
-    elif not known and any(_has_columns(cell, expected) for cell in value.values()):
+    elif any(_has_columns(cell, expected) for cell in value.values()):
         key = next(key for key, cell in value.items() if not isinstance(cell, dict))
         yield _row(value[key], f"{path}, key {key!r}")
     else:

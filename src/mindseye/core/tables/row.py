@@ -5,6 +5,7 @@ import math
 import numbers
 import re
 import reprlib
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -32,11 +33,11 @@ class Unreadable:
 
 
 def cell_text(value: object) -> str | None:
-    """A single value as trimmed text, or None if it is blank."""
+    """A single value as trimmed text with composed accents, or None if it is blank."""
     if isinstance(value, str):
         if not value.isascii() and _SURROGATE.search(value):
             raise InputError(f"{reprlib.repr(value)} holds half of a Unicode character. Remove it.")
-        return value.strip() or None
+        return unicodedata.normalize("NFC", value).strip() or None
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     if isinstance(value, bool):

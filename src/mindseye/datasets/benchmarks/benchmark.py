@@ -24,7 +24,7 @@ class Benchmark:
     hub: str | None = None
     split: str | None = None
     """The split that is read by default: the usual one that has answers."""
-    splits_share_file: bool = False
+    file_of_all_splits: str | None = None
     unique_ids: bool = True
     """Ids do not repeat from one file of the benchmark to the next."""
     skipped_subsets: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from typing import Any
 
 from mindseye.core.tables import Row
 from mindseye.datasets.benchmarks.benchmark import Benchmark, Fields, each_row, has_columns
-from mindseye.datasets.cells import unflatten
+from mindseye.datasets.table import Table
 
 
 @dataclass(frozen=True)
@@ -115,9 +115,7 @@ def _convert(row: Row, *, as_image: bool) -> Fields:
     # As text, the benchmark's own picture is a visual thought that comes with the data.
     fields: Fields = {"images": image} if as_image else {"images": None, "image": None, "thoughts": [image]}
     if "question" in row.values:
-        category = next(iter(row.required("id").split("/")[-1:])).rpartition("_")[0] or None
-        context = None if as_image else row.text("description")
-        return fields | {"context": context, "choices": unflatten(row.get("choices")), "category": category}
+        return fields | {"context": None if as_image else row.text("description")}
     task, label = _task(row), row.text("label")
     if task.choices == ("yes", "no"):
         label = {"1": "yes", "0": "no"}.get(label or "", label)
@@ -138,13 +136,16 @@ _COLUMNS = has_columns(
     "fen label",
 )
 
+
+def _matches(row: Row, table: Table) -> bool:
+    if "question" in row.values:
+        return "description" in row.values and str(row.values.get("id")).startswith("isobench")
+    return _COLUMNS(row, table)
+
+
 ISOBENCH = Benchmark(
     "isobench",
-    lambda row, table: (
-        str(row.values.get("id")).startswith("isobench/") and "label" in row.values
-        if "question" in row.values
-        else _COLUMNS(row, table)
-    ),
+    _matches,
     each_row(lambda row: _convert(row, as_image=False)),
     answer_format="index0",
     hub="isobench/IsoBench",

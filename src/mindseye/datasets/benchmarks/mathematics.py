@@ -20,10 +20,6 @@ def _mathvista(row: Row) -> Fields:
     return {"question": question, "precision": places, "category": task}
 
 
-def _mathvision(row: Row) -> Fields:
-    return {}
-
-
 def _geometry3k(row: Row) -> Fields:
     question, form = row.required("problem_text"), unflatten(row.get("logic_form"))
     if not isinstance(form, dict):
@@ -48,7 +44,7 @@ MATHVISTA = Benchmark(
 MATHVISION = Benchmark(
     "mathvision",
     has_columns("id question options answer solution level subject"),
-    each_row(_mathvision),
+    each_row(lambda _: {}),
     hub="MathLLMs/MathVision",
     split="test",
 )

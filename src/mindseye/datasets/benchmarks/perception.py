@@ -1,6 +1,7 @@
 """MMVP, V*Bench, BLINK and PuzzleVQA."""
 
 import re
+from string import ascii_uppercase
 
 from mindseye.core.record import digest_of
 from mindseye.core.tables import Row
@@ -44,7 +45,7 @@ def _vstar(row: Row) -> Fields:
     if not written:
         raise row.error("there are no options.")
     order = sorted(written, key=lambda option: digest_of([row.text("question"), row.get("bbox"), option]))
-    return {"choices": order, "answer": f"({'ABCDEFGHIJKLMNOPQRSTUVWXYZ'[order.index(written[0])]})"}
+    return {"choices": order, "answer": f"({ascii_uppercase[order.index(written[0])]})"}
 
 
 def _blink(row: Row) -> Fields:

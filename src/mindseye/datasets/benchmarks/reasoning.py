@@ -24,7 +24,8 @@ def _comt(row: Row) -> Fields:
         raise row.error('column \'image\' names no IMAGE0. Write it as {"IMAGE0": "name"}.')
     # The images after the first are steps of the rationale, not part of the question.
     first, *later = (Path(kind, cell_text(listed[mark]) or "") for mark in marks)
-    options = [cell_text(option) or "(blank)" for option in unflatten(row.get("option")) or ()]
+    if isinstance(options := unflatten(row.get("option")), list):
+        options = [cell_text(option) or "(blank)" for option in options]
     return {"images": first, "thoughts": later, "choices": options, "category": kind}
 
 
@@ -58,7 +59,7 @@ SCIENCEQA = Benchmark(
     answer_format="index0",
     hub="derek-thomas/ScienceQA",
     split="test",
-    splits_share_file=True,
+    file_of_all_splits="problems.json",
     unique_ids=False,
 )
 BIG_BENCH_MISTAKE = Benchmark(

@@ -53,6 +53,7 @@ def test_columns_and_images_flags(folder):
         ({"question": "q", "choices": ["x", "y"], "answer": "C"}, [], "line 2: the answer 'C' is not one"),
         ({"question": "q", "choices": ["x", "y"], "answer": 1}, [], "--answer-format index0"),
         ({"question": "q", "choices": ["x", "y"], "answer": ["A", "B"]}, [], "several answers"),
+        ({"question": "q", "A": "x", "B": "y", "D": "z"}, [], "skip from 'b' to 'd'"),
         ({"question": "q", "scan": "a.png"}, [], "--columns images=scan"),
         ({"question": "q"}, ["--columns", "answer=truth"], "--columns names 'truth'"),
         ({"question": "q"}, ["--columns", "anser=x"], "Did you mean 'answer'"),

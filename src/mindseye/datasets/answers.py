@@ -24,7 +24,7 @@ _LETTER = re.compile(
     r"(?:(?:option|choice|answer)[ _:]*)?(?:[(\[]([a-z])[)\]][.:]?|([a-z])(?:[).:]|\s+-|$))\s*(.*)",
     re.IGNORECASE | re.DOTALL | re.ASCII,
 )
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)")
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)")
 _SYNONYMS = {"true": "yes", "false": "no"}
 
 Readings = dict[str, str]

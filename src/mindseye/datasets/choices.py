@@ -46,7 +46,10 @@ def choices_of(row: Row) -> tuple[str, ...]:
         for name in CHOICES_NAMES:
             if options := row.get(name) is not None and parse_choices(row.get(name)):
                 return options
-        return parse_choices([row.get(name) for name in option_columns(tuple(row.values))])
+        columns = option_columns(tuple(row.values))
+        if columns and (beyond := columns[-1][:-1] + chr(ord(columns[-1][-1]) + 2)) in row.values:
+            raise InputError(f"the columns of options skip from {columns[-1]!r} to {beyond!r}. Rename them.")
+        return parse_choices([row.get(name) for name in columns])
 
 
 @lru_cache(maxsize=64)

@@ -31,6 +31,8 @@ USUAL_NAMES: dict[str, tuple[str, ...]] = {
     "precision": ("precision",),
     "unit": ("unit",),
 }
+IMAGE_LABELS = ("image_id", "file_name", "filename")
+"""Beside another image column, these only describe its image, or an item that has none."""
 _FIELD_SPELLINGS = {"image": "images", "options": "choices"}
 _NUMBERED_IMAGE = re.compile(r"(?:image|img|picture|photo)_?(\d+)(?:_path)?")
 

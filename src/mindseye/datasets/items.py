@@ -11,7 +11,7 @@ from mindseye.core.tables import Row, cell_text
 from mindseye.datasets.answers import AnswerFormat, Gold
 from mindseye.datasets.cells import as_list, unflatten
 from mindseye.datasets.choices import choices_of
-from mindseye.datasets.columns import columns_by_field, numbered_images
+from mindseye.datasets.columns import IMAGE_LABELS, columns_by_field, numbered_images
 from mindseye.datasets.marks import without_marks
 from mindseye.datasets.pictures import Pictures, names_an_image
 from mindseye.datasets.table import Table
@@ -110,8 +110,7 @@ class Item:
 
     def _images(self, pictures: Pictures) -> list[Image]:
         columns, numbered = self.columns("images"), numbered_images(tuple(self.row.values))
-        # An id or a file name beside an empty image column belongs to an item that has no image.
-        direct = [name for name in columns if "image" in name and name != "image_id"]
+        direct = [name for name in columns if name not in IMAGE_LABELS]
         cells = (self.row.get(name) for name in direct or ([] if numbered else columns[:1]))
         first = next(filter(None, (pictures.read(cell, self.table) for cell in cells)), [])
         more = [image for name in numbered for image in pictures.read(self.row.get(name), self.table)]

@@ -10,7 +10,13 @@ from mindseye.core.errors import InputError
 from mindseye.core.problem import Example
 from mindseye.core.tables import Row
 from mindseye.datasets.choices import option_columns
-from mindseye.datasets.columns import USUAL_NAMES, check_mapping, columns_by_field, numbered_images
+from mindseye.datasets.columns import (
+    IMAGE_LABELS,
+    USUAL_NAMES,
+    check_mapping,
+    columns_by_field,
+    numbered_images,
+)
 from mindseye.datasets.options import DataOptions
 from mindseye.datasets.pictures import names_an_image
 
@@ -35,6 +41,8 @@ class Oversights:
 
     def check_row(self, row: Row) -> None:
         """Look at a row that is in no benchmark's format, after the user's mapping."""
+        if isinstance(row.values.get("example"), Example):
+            return
         names = tuple(row.values)
         found = columns_by_field(names)
         if found["question"] and not found["images"] and not numbered_images(names):
@@ -93,11 +101,11 @@ class Oversights:
                 )
 
     def _note_columns(self, names: tuple[str, ...], found: Mapping[str, tuple[str, ...]]) -> None:
-        for field in ("question", "answer"):
-            if len(found[field]) > 1:
-                used, *others = found[field]
+        for field in ("question", "answer", "images"):
+            if len(rivals := [name for name in found[field] if name not in IMAGE_LABELS]) > 1:
+                used, *others = rivals
                 self._warn(
-                    f"The {field} is read from column {used!r}, not {' or '.join(map(repr, others))}. "
+                    f"The field {field} is read from column {used!r}, not {' or '.join(map(repr, others))}. "
                     f"Choose with --columns {field}=NAME."
                 )
         for name in names:

@@ -25,7 +25,7 @@ from mindseye.datasets.table import Table
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/\s]{65,}+={0,2}")
 _URL = re.compile(r"https?://", re.IGNORECASE)
-_SEPARATOR = re.compile(r"\s*[\n|;,]\s*")
+_SEPARATOR = re.compile(r"[\n|;,]")
 _LONGEST_PATH = 4096
 _LOCAL = LocalFiles()
 
@@ -82,7 +82,7 @@ class Pictures:
             return [self._from_url(url) for url in re.split(r"[\s|;,]+(?=https?://)", text)]
         if path := self._find(text, table):
             return [self._from_file(path)]
-        names = [name for name in _SEPARATOR.split(text) if name]
+        names = [name.strip() for name in _SEPARATOR.split(text) if name.strip()]
         if len(names) == 1 and all(map(names_an_image, text.split())):
             names = text.split()
         if len(names) > 1 and (all(map(names_an_image, names)) or self._find(names[0], table)):

@@ -83,7 +83,7 @@ def _rows(path: Path, expected: frozenset[str], stack: ExitStack) -> Iterator[Ro
 
 def _sheet_rows(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # Some programs record a size that leaves rows out.
-    return iter(sheet.iter_rows())
+    yield from sheet.iter_rows()
 
 
 def _fill_merged(grid: Iterator[Cells], sheet: Any) -> Iterator[Cells]:

@@ -9,7 +9,6 @@ from mindseye.datasets.table import Table
 
 log = logging.getLogger(__name__)
 
-_QUESTION = re.compile(r"(.*)\nQ: ?(.*?)\s*A:", re.DOTALL)
 _YES_OR_NO = re.compile(r"Is there a (?:cycle|path between)")
 _NUMERIC = (
     # What was asked, what is asked instead, and where the gold sentence has the number.
@@ -27,10 +26,16 @@ _NUMERIC = (
 )
 
 
+def _graph_and_question(prompt: str) -> tuple[str, str] | None:
+    graph, mark, asked = prompt.strip().rpartition("\nQ:")
+    return (graph, asked.removesuffix("A:").strip()) if mark and asked.endswith("\nA:") else None
+
+
 def _matches(row: Row, _: Table) -> bool:
-    question = row.values.get("question")
-    is_prompt = isinstance(question, str) and bool(_QUESTION.fullmatch(question.strip()))
-    return is_prompt and "answer" in row.values and bool(re.search("nodes?|applicants", str(question)))
+    prompt = row.values.get("question")
+    if not isinstance(prompt, str) or "answer" not in row.values or not _graph_and_question(prompt):
+        return False
+    return "numbered from 0" in prompt or ("difficulty" in row.values and "node" in prompt)
 
 
 def _reduce(asked: str, gold: str) -> tuple[str, str, list[str]] | None:
@@ -48,15 +53,16 @@ def _converter(table: Table) -> Convert:
     def convert(row: Row) -> Fields:
         nonlocal warned
         written = row.required("question")
-        if not (parts := _QUESTION.fullmatch(written)):
+        if not (parts := _graph_and_question(written)):
             raise row.error("an NLGraph question ends with the lines 'Q: ...' and 'A:'.")
-        reduced = _reduce(parts[2], row.required("answer"))
+        graph, asked = parts
+        reduced = _reduce(asked, row.required("answer"))
         if reduced is None and not warned:
             warned = True
             log.warning("%s: this task cannot be graded by one gold answer, so it is given none.", row.where)
-        asked, answer, choices = reduced or (parts[2], None, [])
+        asked, answer, choices = reduced or (asked, None, [])
         return {
-            "question": f"{parts[1]}\n{asked}",
+            "question": f"{graph}\n{asked}",
             "choices": choices,
             "answer": answer,
             "category": table.part or row.text("difficulty"),

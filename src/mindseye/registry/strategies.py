@@ -17,12 +17,14 @@ from mindseye.strategies.ablations import ABLATIONS, ablate
 from mindseye.strategies.adaptive import Adaptive
 from mindseye.strategies.baselines import ChainOfThought, Direct
 from mindseye.strategies.caption import Caption
+from mindseye.strategies.checkpoint import Checkpoint
 from mindseye.strategies.edit import Edit
 from mindseye.strategies.imagine import Imagine
 from mindseye.strategies.interleave import Interleave
 from mindseye.strategies.references import Blind, CaptionOnly, Given
 from mindseye.strategies.routed import Routed, RouteFile
 from mindseye.strategies.scene_graph import SceneGraph
+from mindseye.strategies.sketch import Sketch
 from mindseye.strategies.wrapper import makes_thoughts
 from mindseye.strategies.zoom import Zoom
 
@@ -41,6 +43,8 @@ STRATEGIES: dict[str, Callable[..., Strategy]] = {
     "blind": Blind,
     "caption-only": CaptionOnly,
     "given": Given,
+    "sketch": Sketch,
+    "checkpoint": Checkpoint,
 }
 
 MAX_ROUTE_BYTES = 10_000_000

@@ -62,6 +62,7 @@ def test_every_parameter_survives_the_file(tmp_path):
         (b"base_rate = 0.1\nbase-rate = 0.2", "set twice"),
         (b"[domains.topology]\nmax_redos = 1.5", "domain 'topology': max_redos must be a whole number"),
         (b"complexity = 'spike'", "Unknown complexity profile"),
+        (b"", "sets no parameter"),
         (b"domains = 3", "must be a table"),
         (b"\xff\xfe", "UTF-8"),
         pytest.param(b"a = " + b"[" * 5000, "nested too deeply", id="deep"),

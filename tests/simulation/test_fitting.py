@@ -83,6 +83,7 @@ def test_ways_to_write_the_same_chains(tmp_path, name, text, flags):
         ("steps,mistake_index\n3,0\n3,1.5\n", "line 3"),
         ("steps,mistake_index\n3,two\n", "'two'"),
         ("steps,mistake_index\n0,\n", "from 1 to 2,000"),
+        ("id,steps,mistake_index\na,3,1\nb,4,2\nTotal,7,3\n", "line 4: 'Total' looks like a summary"),
         ("steps,label\n3,1\n", "--mistake-column"),
         ("size,mistake_index\n3,1\n", "no column 'steps'"),
         ("steps,mistake_index\n", "no rows"),

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,6 +34,8 @@ def domain_parameters(domain: str, *files: Path | str, **changes: Any) -> Parame
     for path in files:
         with _reading(Path(path), tomllib.loads, "TOML") as content:
             top = _table(content, "The file")
+            if not top:
+                raise InputError("The file sets no parameter. Add a line such as base_rate = 0.03.")
             for name, levels in _table(top.pop("profiles", {}), "profiles", str).items():
                 profiles[name] = as_profile(levels)
             sections = _table(top.pop("domains", {}), "domains", domain_name)
@@ -82,7 +85,7 @@ def write_plan(path: Path, plan: Plan, details: Mapping[str, Any] | None = None)
 
 
 def domain_name(typed: str) -> str:
-    return "-".join(typed.lower().replace("_", " ").split())
+    return "-".join(unicodedata.normalize("NFC", typed).lower().replace("_", " ").split())
 
 
 @contextmanager

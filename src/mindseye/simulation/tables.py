@@ -22,6 +22,7 @@ _OTHER_NAMES = {
     "steps": ("n_steps", "num_steps", "length"),
 }
 _NO_MISTAKE = frozenset({"none", "null", "nan", "na", "n/a", "-"})
+_SUMMARY = re.compile(r"\s*((grand |sub)?totals?|sum|mean|average):?\s*", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -30,10 +31,10 @@ def read_features(path: Path) -> list[ScoredProblem]:
     """A row for each problem: the five features, and optionally `id` and `domain`."""
     expected = [name for feature in FEATURE_LIMITS for name in _names(feature)]
     problems = []
-    for position, row in enumerate(read_rows(path, expected), start=1):
+    for position, row in enumerate(_rows(path, expected), start=1):
         with row.located():
             features = Features(**{name: _number(row, _column(row, name)) for name in FEATURE_LIMITS})
-        domain = domain_name(row.text("domain") or "(no domain)")
+        domain = domain_name(row.text("domain") or "-")
         problems.append(ScoredProblem(row.text("id") or str(position), domain, features))
     if not problems:
         raise InputError(f"{path} has no rows. It needs the columns {', '.join(FEATURE_LIMITS)}.")
@@ -47,7 +48,7 @@ def read_chains(
     first_step = in_range("first_step", first_step, 0, 1, whole=True)
     steps_column, mistake_column = column_name(steps_column), column_name(mistake_column)
     row, labelled = None, False
-    for row in read_rows(path, (*_names(steps_column), mistake_column)):
+    for row in _rows(path, [*_names(steps_column), mistake_column]):
         # JSON writers often leave a null out, so the column need only be in some rows.
         labelled |= mistake_column in row.values
         with row.located():
@@ -61,6 +62,16 @@ def read_chains(
             f"{path} has no column {mistake_column!r}. Name the column of first wrong steps with "
             f"--mistake-column. The columns are: {', '.join(row.values)}."
         )
+
+
+def _rows(path: Path, expected: list[str]) -> Iterator[Row]:
+    """Refuses a closing row of totals, whose numbers would pass for one more item."""
+    row = None
+    for row in read_rows(path, expected):
+        yield row
+    label = next((cell for cell in row.values.values() if cell is not None), None) if row else None
+    if row and isinstance(label, str) and _SUMMARY.fullmatch(label):
+        raise row.error(f"{label!r} looks like a summary of the rows above. Remove the row, or rename it.")
 
 
 def _names(column: str) -> tuple[str, ...]:

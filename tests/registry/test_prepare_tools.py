@@ -8,7 +8,9 @@ from support.thinking import call, prepared
 from mindseye.core.errors import InputError
 
 TOOL_FILE = '''
-from math import sqrt
+from neighbour import sqrt
+
+async def strategy(problem, session): ...
 
 def root(number: float) -> str:
     """Take a square root."""
@@ -65,6 +67,7 @@ def test_a_missing_tool_is_refused_before_the_run(spec, options, message):
 def test_a_files_own_public_functions_are_tools_and_an_edit_changes_their_settings(tmp_path):
     path = tmp_path / "tools.py"
     path.write_text(TOOL_FILE)
+    (tmp_path / "neighbour.py").write_text("from math import sqrt")
     tools, _ = prepared("edit(menu=root)", files=[path])
     assert list(tools) == ["root"]
     assert call(tools["root"], number=9).text == "3"

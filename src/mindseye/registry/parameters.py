@@ -20,6 +20,16 @@ def is_strategy(value: object) -> bool:
     return inspect.iscoroutinefunction(value) or is_strategy(type(value))
 
 
+def defines_strategy(value: Any) -> bool:
+    """Tells the strategies in a user's file from the asynchronous helpers and tools beside them."""
+    if not is_strategy(value) or value is Strategy:
+        return False
+    return not inspect.isfunction(value) or list(inspect.signature(value).parameters) == [
+        "problem",
+        "session",
+    ]
+
+
 def parameters_of(definition: Any) -> dict[str, dataclasses.Field[Any]]:
     if not dataclasses.is_dataclass(definition):
         return {}

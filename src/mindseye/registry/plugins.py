@@ -25,6 +25,9 @@ def load_file(path: Path) -> ModuleType:
     module = ModuleType(name)
     module.__file__ = str(path.expanduser().absolute())
     setattr(module, FILE_DIGEST, digest)
+    # The file may import its neighbours, as a script may. Coming last, they hide no installed package.
+    if (folder := str(Path(module.__file__).parent)) not in sys.path:
+        sys.path.append(folder)
     # Dataclasses look their module up while it runs.
     sys.modules[name] = module
     try:

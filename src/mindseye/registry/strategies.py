@@ -1,6 +1,5 @@
 """Strategies by name, from files, and from other packages."""
 
-import inspect
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from pydantic import ValidationError
 
 from mindseye.core.errors import InputError, unknown_name
 from mindseye.registry.identity import canonical_name, installed, strategy_settings
-from mindseye.registry.parameters import instantiate, is_strategy
+from mindseye.registry.parameters import defines_strategy, instantiate, is_strategy
 from mindseye.registry.plugins import load_file, public_definitions
 from mindseye.registry.specs import MAX_DEPTH, Spec, parse_spec, split_list
 from mindseye.session import Strategy
@@ -138,22 +137,12 @@ def _by_name(name: str) -> Any:
 def _strategies_in(path: str, *, everything: bool = False) -> dict[str, Any]:
     module = load_file(Path(path))
     members = vars(module) if everything else public_definitions(module)
-    found = {name: value for name, value in members.items() if _takes_problem_and_session(value)}
+    found = {name: value for name, value in members.items() if defines_strategy(value)}
     if not found:
         raise InputError(
             f"{path} defines no strategy: a class with `async def __call__(self, problem, session)`."
         )
     return found
-
-
-def _takes_problem_and_session(value: Any) -> bool:
-    """Tells strategies from the asynchronous helpers and tools that share their file."""
-    if not is_strategy(value) or value is Strategy:
-        return False
-    return not inspect.isfunction(value) or list(inspect.signature(value).parameters) == [
-        "problem",
-        "session",
-    ]
 
 
 def _read_route(spec: Spec, depth: int) -> Routed:

@@ -11,6 +11,7 @@ from typing import Any
 from mindseye.core.errors import InputError, ToolError, unknown_name
 from mindseye.core.record import Record
 from mindseye.core.tool import Tool
+from mindseye.registry.parameters import defines_strategy
 from mindseye.registry.plugins import load_file, public_definitions
 from mindseye.session import Strategy
 from mindseye.tools import crop, generate, vision
@@ -116,7 +117,8 @@ async def prepare_tools(
 def _users_tools(files: Sequence[Path], extra: Sequence[Callable[..., Any]]) -> dict[str, FunctionTool]:
     functions = list(extra)
     for path in files:
-        found = [value for value in public_definitions(load_file(path)).values() if inspect.isfunction(value)]
+        defined = public_definitions(load_file(path)).values()
+        found = [value for value in defined if inspect.isfunction(value) and not defines_strategy(value)]
         if not found:
             raise InputError(
                 f"{path} defines no tool. A tool is a public function with types and a docstring."

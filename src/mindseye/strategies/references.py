@@ -53,7 +53,7 @@ class Given:
         if not problem.given:
             # Answering anyway would pass off plain reasoning as the effect of a thought.
             raise ToolError(
-                "The item has no given thoughts. Add a `given` field to it, or leave `given` out."
+                "The item has no given thoughts. Add a `thoughts` field to it, or leave `given` out."
             )
         thoughts = [
             Thought(kind="given", images=(part,))

@@ -35,6 +35,6 @@ def load(name: str, device: str) -> Painter:
     diffusers.logging.set_verbosity_error()
     diffusers.logging.disable_progress_bar()
     with loading(name, WHAT):
-        pipeline = diffusers.DiffusionPipeline.from_pretrained(name, torch_dtype=pick_dtype("auto", target))
+        pipeline = diffusers.DiffusionPipeline.from_pretrained(name, dtype=pick_dtype("auto", target))
         pipeline.to(target).set_progress_bar_config(disable=True)
     return Painter(pipeline)

@@ -60,6 +60,12 @@ def test_the_lift_changes_sign_at_break_even(changes):
     assert forecast(below).lift < 0 < forecast(above).lift
 
 
+def test_accuracies_too_small_to_compute_prove_nothing(caplog):
+    assert not simulate("plan --steps 500 --checkpoints 2 --json").json()["proved"]
+    assert simulate("chain --steps 500 --json").json()["text"] == 0
+    assert "break-even rate is unreliable" in caplog.text
+
+
 def test_break_even_at_its_ends():
     changes = [{"checkpoint_cost": 100}, {"symbolic_detection": 0.9}]
     assert break_evens([Chain.every(DOMAINS["algebra"].changed(one), 20, 5) for one in changes]) == [None, 0]

@@ -11,6 +11,8 @@ from mindseye.simulation.chain import Chain
 from mindseye.simulation.controls import best_of, spending, split_budget, vote_of
 from mindseye.simulation.parameters import Floats, Parameters
 
+SMALLEST = 1e-300
+"""Floating point loses accuracies below this."""
 STRATEGIES = ("text", "checkpoint", "best_of_n_floor", "best_of_n", "majority_vote")
 
 
@@ -43,6 +45,14 @@ class Forecast:
     def lift(self) -> float:
         """Over the fair control."""
         return self.checkpoint - self.best_of_n
+
+    @property
+    def underflows(self) -> bool:
+        """Text only is not hopeless, but too unlikely to be told from 0."""
+        parameters = self.chain.parameters
+        return (
+            self.text < SMALLEST and parameters.error_rates(parameters.raw_rates(self.chain.steps)).max() < 1
+        )
 
     def figures(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in (*STRATEGIES, "lift", "budget")}

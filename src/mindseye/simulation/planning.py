@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mindseye.simulation.chain import Chain, valid_steps
-from mindseye.simulation.exact import Forecast, forecast, forecast_all, redo_segment
+from mindseye.simulation.exact import SMALLEST, Forecast, forecast, forecast_all, redo_segment
 from mindseye.simulation.parameters import Parameters, in_range
 from mindseye.simulation.placement import Placement
 
@@ -35,6 +35,8 @@ def best_plan(parameters: Parameters, steps: int, checkpoints: int) -> BestPlan:
         after, ceiling = Placement(parameters, steps, checkpoints).search(even.chain.after)
     found = forecast(Chain(parameters, steps, after))
     best = found if found.checkpoint > even.checkpoint else even
+    if best.underflows:
+        ceiling = max(ceiling, SMALLEST)
     return BestPlan(best, even, ceiling <= best.checkpoint, max(ceiling, best.checkpoint))
 
 

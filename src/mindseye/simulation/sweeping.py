@@ -1,6 +1,7 @@
 """Sweeps over one or two parameters, and the detection rate at which checkpoints break even."""
 
 import itertools
+import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -73,6 +74,10 @@ def sweep(parameters: Parameters, steps: int, every: int, axes: Mapping[str, Seq
 
 def break_evens(chains: Sequence[Chain]) -> list[float | None]:
     """The effective detection rate above which checkpoints beat the fair control. None if even 1 does not."""
+    if any(result.underflows for result in forecast_all(chains)):
+        logging.getLogger(__name__).warning(
+            "Accuracies this small count as 0, so the break-even rate is unreliable. Use fewer steps."
+        )
     perfect = [_with_detection(chain, 1) for chain in chains]
     rates: dict[Chain, float | None] = dict.fromkeys(perfect)
     hopeful = list(itertools.compress(rates, _winning(list(rates), [1.0] * len(rates))))

@@ -14,7 +14,7 @@ def printable(text: str) -> str:
 
 def number(value: float) -> str:
     """Four decimals, unless they would hide the value."""
-    return f"{value:.2e}" if 1e-300 < abs(value) < 0.001 else f"{value:z.4f}"
+    return f"{value:.2e}" if 0 < abs(value) < 0.001 else f"{value:z.4f}"
 
 
 def print_table(rows: Sequence[Mapping[str, object]]) -> None:

@@ -63,7 +63,7 @@ def run(tmp_path):
 
 
 def listed(page):
-    return [text.split(" ")[0] for text in page.locator(".problem .note:first-child").all_inner_texts()]
+    return [text.split(" ")[0] for text in page.locator(".problem p.note:first-child").all_inner_texts()]
 
 
 @pytest.mark.parametrize("width", [1200, 360])
@@ -72,7 +72,7 @@ def test_markup_stays_text_and_the_page_fits(visit, run, width):
     assert page.title().startswith("mindseye")
     assert page.locator("img[src=x]").count() == 0
     assert page.locator(".question").first.text_content().startswith(MARKUP)
-    assert page.locator(".step p").first.text_content() == MARKUP
+    assert page.locator(".trace > .step p").first.text_content() == MARKUP
     assert page.locator("#verdict li p").first.text_content() == run.findings[0].headline
     assert page.locator("#accuracy svg:visible").count() == 1
     assert page.evaluate("document.documentElement.scrollWidth") == width

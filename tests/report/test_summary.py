@@ -43,7 +43,7 @@ def test_verdicts_follow_the_corrected_exact_test(tmp_path):
     assert near.low > 0
     assert "does not survive the correction for 4 comparisons" in said(summary)
     assert "The smallest lift that 40 items could reliably show" in said(summary)
-    assert summary.conclusion == "good beat first, with no control at equal cost."
+    assert summary.conclusion == "good beat first, with no control at equal cost. bad did worse than first."
 
 
 def test_items_that_share_an_image_or_group_count_once(tmp_path):

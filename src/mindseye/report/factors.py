@@ -10,7 +10,7 @@ from mindseye.report.comparing import slices
 from mindseye.report.costs import itemise
 from mindseye.report.results import Results
 from mindseye.report.summary import Breakdown, Correlation, Ratings
-from mindseye.stats import correlate
+from mindseye.stats import Indices, correlate, rank_shares
 
 _PARTS_OF_VBP = 5
 _SCALES = ("relevance", "clarity", "conciseness")
@@ -30,10 +30,9 @@ def _by_measure(results: Results, source: str, values: Mapping[str, float], coun
     rows = np.flatnonzero(~np.isnan(measure))
     if not len(rows):
         return None
-    distinct, which, repeats = np.unique(measure[rows], return_inverse=True, return_counts=True)
-    middle_ranks = (np.cumsum(repeats) - repeats / 2) / len(rows)
-    part = which if len(distinct) <= count else (middle_ranks * count).astype(int)[which]
-    parts = {}
+    distinct, which = np.unique(measure[rows], return_inverse=True)
+    part = which if len(distinct) <= count else (rank_shares(measure[rows]) * count).astype(int)
+    parts: dict[str, Indices] = {}
     for number in np.unique(part):
         members = rows[part == number]
         ends = dict.fromkeys(f"{round(end, 3):g}" for end in (measure[members].min(), measure[members].max()))

@@ -65,7 +65,10 @@ def conclude(comparisons: Sequence[Comparison]) -> str | None:
             rest = f", and also {wording.listed([one.against for one in controls])} at equal cost"
         winners.setdefault(rest, []).append(base.strategy)
     sentences = [f"{wording.listed(names)} beat {baseline}{rest}." for rest, names in winners.items()]
-    return " ".join(sentences) or f"No strategy was shown to beat {baseline}."
+    sentences = sentences or [f"No strategy was shown to beat {baseline}."]
+    if losers := [one.strategy for one in against_base if one.verdict == "hurts"]:
+        sentences.append(f"{wording.listed(losers)} did worse than {baseline}.")
+    return " ".join(sentences)
 
 
 def size(comparison: Comparison) -> str:

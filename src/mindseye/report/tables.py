@@ -125,7 +125,7 @@ def lift_notes(summary: Summary) -> Iterator[str]:
 def missing_controls(summary: Summary) -> str | None:
     if summary.controls or not summary.comparisons:
         return None
-    advice = "Run `eval` with --controls to find out." if summary.unit else "The costs here are unknown."
+    advice = "Add --controls to find out." if summary.unit else "The costs here are unknown."
     return f"With no controls, this does not say whether the compute is better spent elsewhere. {advice}"
 
 

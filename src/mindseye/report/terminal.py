@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rich.cells import cell_len
 
 from mindseye.report import tables
-from mindseye.report.summary import Summary
+from mindseye.report.summary import Ablation, Finding, Summary
 from mindseye.report.wording import printable
 
 _WIDTH = 100
@@ -34,7 +34,8 @@ def render(summary: Summary) -> str:
 
 def verdict(summary: Summary) -> list[str]:
     lines = []
-    for finding in (*summary.findings, *summary.ablations):
+    readings: list[Finding | Ablation] = [*summary.findings, *summary.ablations]
+    for finding in readings:
         lines += [*paragraphs([finding.headline], "- "), *paragraphs(finding.details, "  ")]
     if summary.conclusion:
         lines += paragraphs([f"In short: {summary.conclusion}"])

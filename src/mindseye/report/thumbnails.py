@@ -21,7 +21,7 @@ _THREADS = 4
 
 
 def thumbnails(paths: Sequence[Path]) -> Iterator[str | None]:
-    """A base64 JPEG for each path, or None where the file is gone or damaged."""
+    """A data URL for each path, or None where the file is gone or damaged."""
     edge = max(_EDGES[0], min(_EDGES[1], math.isqrt(_PIXELS // max(1, len(paths)))))
     with ThreadPoolExecutor(_THREADS) as pool:
         yield from pool.map(partial(_thumbnail, edge=edge), paths)
@@ -35,7 +35,7 @@ def _thumbnail(path: Path, edge: int) -> str | None:
     pixels.thumbnail((edge, edge))
     encoded = io.BytesIO()
     pixels.save(encoded, "JPEG", quality=78, comment=b"")
-    return base64.b64encode(encoded.getvalue()).decode()
+    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
 
 
 def _decode(path: Path, edge: int) -> PIL.Image.Image:

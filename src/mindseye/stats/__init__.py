@@ -2,7 +2,7 @@
 
 from mindseye.stats.arrays import Floats, Indices
 from mindseye.stats.clusters import Clusters
-from mindseye.stats.correlation import correlate
+from mindseye.stats.correlation import correlate, rank_shares
 from mindseye.stats.estimates import ALPHA, Lift, accuracy_interval, holm, paired_lift
 from mindseye.stats.pool import best_of_n_curve, vote_curve
 
@@ -17,5 +17,6 @@ __all__ = [
     "correlate",
     "holm",
     "paired_lift",
+    "rank_shares",
     "vote_curve",
 ]

@@ -7,6 +7,13 @@ from mindseye.stats.clusters import cluster_sums
 from mindseye.stats.signflip import sign_flip_p
 
 
+def rank_shares(values: Floats) -> Floats:
+    """Ranks scaled to between 0 and 1. Equal values share the middle of their ranks."""
+    _, which, repeats = np.unique(values, return_inverse=True, return_counts=True)
+    shares: Floats = (np.cumsum(repeats) - repeats / 2)[which] / len(values)
+    return shares
+
+
 def correlate(x: Floats, y: Floats, labels: Indices, *, ranks: bool) -> tuple[float, float] | None:
     """Spearman's coefficient if `ranks`, else Pearson's, and its two-sided p. None if a side never varies.
 
@@ -16,8 +23,6 @@ def correlate(x: Floats, y: Floats, labels: Indices, *, ranks: bool) -> tuple[fl
     if len(x) < 3 or np.ptp(x) == 0 or np.ptp(y) == 0:
         return None
     if ranks:
-        from scipy.stats import rankdata  # It takes a second to import, and most reports never need it.
-
-        x, y = rankdata(x), rankdata(y)
+        x, y = rank_shares(x), rank_shares(y)
     products = (x - x.mean()) / x.std() * (y - y.mean()) / y.std()
     return float(np.clip(products.mean(), -1, 1)), sign_flip_p(cluster_sums(products, labels)[0])

@@ -31,11 +31,11 @@ function gallery(numbers, description) {
   return numbers && element("div", "pictures", numbers.map((number) => {
     if (!pictures[number]) return element("span", "note", "[picture not included]");
     const image = element("img");
-    image.src = `data:image/jpeg;base64,${pictures[number]}`;
+    image.src = pictures[number];
     image.alt = description;
     const button = element("button", "", image);
     button.onclick = () => {
-      byId("viewer").firstChild.src = image.src;
+      byId("viewer").replaceChildren(image.cloneNode());
       byId("viewer").showModal();
     };
     return button;

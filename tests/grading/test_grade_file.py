@@ -77,14 +77,19 @@ def test_replies_that_hold_no_answer(graded):
             "cut", response=None, finish_reason="length", usage={"prompt_tokens": 9, "completion_tokens": 64}
         ),
         row("failed", error={"code": 429}),
-        row("fine", error=False),
+        row("fine", error=False, input_tokens="1,200", output_tokens="n/a"),
     )
     assert {item: outcome.grade.status for (item, _), outcome in outcomes.items()} == {
-        "null": "error", "empty": "unparsed", "silent": "unparsed",
-        "cut": "truncated", "failed": "error", "fine": "ok",
+        "null": "error",
+        "empty": "unparsed",
+        "silent": "unparsed",
+        "cut": "truncated",
+        "failed": "error",
+        "fine": "ok",
     }
     assert outcomes["cut", "direct"].cost.tokens == 73
-    assert outcomes["fine", "direct"].cost.tokens is None
+    cost = outcomes["fine", "direct"].cost
+    assert (cost.input_tokens, cost.output_tokens, cost.seconds) == (1200, None, None)
 
 
 def test_a_spreadsheet_with_its_own_spellings(tmp_path):
@@ -137,6 +142,7 @@ def test_a_repeated_row_counts_once_and_a_retry_replaces_its_failure(graded):
         ([row(answer=None)], "no gold answers"),
         ([row(id=None)], "'id' is empty"),
         ([row(strategy="")], "'strategy' is empty"),
+        ([row(), row("2", strategy="Direct")], "one spelling"),
         ([row(strategy="control/sample-0")], "kept for controls"),
         ([{"id": 1, "answer": "4"}], "no column 'response'"),
         ([row(response=["A"])], "expected text"),
@@ -199,7 +205,7 @@ def test_a_judge_that_always_fails_leaves_errors_and_no_accuracy(graded, tmp_pat
     assert (direct.errors, direct.accuracy) == (2, None)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("blink", 0.97), ("mathvision", 0.97)])
+@pytest.mark.parametrize(("name", "floor"), [("blink", 0.97), ("mathvision", 0.98)])
 def test_agreement_with_published_extraction(shared_data, graded, name, floor):
     lines = (shared_data / "responses" / f"{name}.jsonl").read_text().rstrip().split("\n")
     rows = [json.loads(line) for line in lines]

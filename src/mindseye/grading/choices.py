@@ -8,7 +8,7 @@ import re
 
 from mindseye.grading.mentions import WORD_FOR_CHOICE, Options, options_for
 from mindseye.grading.open_answers import read_open
-from mindseye.grading.phrases import MAX_ANSWER_CHARS, read_phrase
+from mindseye.grading.phrases import MAX_ANSWER_CHARS, is_value
 from mindseye.grading.statements import Statement, hedges, refuses, statements
 from mindseye.grading.text import first_sentence, sentences, unwrap
 
@@ -26,11 +26,13 @@ _ANOTHER = re.compile(
     r"(?:\(([A-Z])\)|([A-Z])(?=$|[^\w' ]| (?:or|and|are)\b))(?! is (?:not|wrong|incorrect))"
 )
 _ANOTHER_LATER = re.compile(
-    r"^(?:(?!\b(?:not|because|since|as|while|but)\b)[^;])* (?:and|or) \(([A-Z])\)(?! is\b)"
+    r"^(?:(?!\b(?:not|because|since|as|while|but)\b)[^;])*"
+    r" (?:and|or) \(([A-Z])\)(?! is\b)"
 )
 _REJECTED = re.compile(r"[.:]? ?(?:is )?(?:not correct|wrong|incorrect)\b| is(?: not|n't)\b", re.IGNORECASE)
 _VERDICT = re.compile(
-    r"\b(?:therefore|thus|hence|overall|in conclusion|I (?:would say|believe|think)|best|better|correct|appropriate"
+    r"\b(?:therefore|thus|hence|overall|in conclusion|I (?:would say|believe|think)"
+    r"|best|better|correct|appropriate"
     r"|(?:more|most) (?:likely|suitable|plausible|accurate))\b|^(?:so|based on (?:this|these))\b",
     re.IGNORECASE,
 )
@@ -55,7 +57,7 @@ def _search(text: str, question: str, options: Options) -> Found:
     parts = [part for part in sentences(text) if len(part) <= 2 * MAX_ANSWER_CHARS]
     if found := _opening(text, options) or _closing(parts, options):
         return found
-    if any(statement.delimited or _is_value(statement.text) for statement in said):
+    if any(statement.delimited or is_value(statement.text) for statement in said):
         # It gave an answer, and that is none of the choices.
         return _NO_CHOICE
     if found := _prose(parts, options):
@@ -80,7 +82,7 @@ def _whole(phrase: str, options: Options) -> Found:
 
 def _stated(statement: Statement, options: Options) -> Found:
     found = _whole(statement.text, options) or _labelled(statement.text, options, stated=True)
-    if found or _is_value(statement.text):
+    if found or is_value(statement.text):
         return found
     if refuses(statement.text):
         return _NO_CHOICE
@@ -152,11 +154,6 @@ def _prose(parts: list[str], options: Options) -> Found:
                 return here
             named |= here
     return _NO_CHOICE if doubtful else named
-
-
-def _is_value(phrase: str) -> bool:
-    reading = read_phrase(phrase)
-    return reading is not None and reading.kind in ("number", "maths")
 
 
 def _without_echoes(text: str, options: Options) -> str:

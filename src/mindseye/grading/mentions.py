@@ -12,7 +12,7 @@ WORD_FOR_CHOICE = r"(?i:option|choice|letter|answer)"
 
 _MARKED = re.compile(
     rf"""(?<![\w)])\(([A-Z])\) | (?<![^\s:])([A-Z])\) | \b{WORD_FOR_CHOICE}\ \(?([A-Z])\b(?!')\)?
-       | (?: (?<=\bis\ ) | (?<=\bbe\ ) | (?<=\bit's\ ) | (?<=\bIt's\ ) | (?<=:\ ) ) "?([A-Z])"?(?=\.?$)""",
+       | (?i: \b(?:is|be|it's|say|so|therefore|thus|hence),? | : )\ "?([A-Z])"?(?=\.?$)""",
     re.VERBOSE,
 )
 _DENIED_BEFORE = re.compile(
@@ -24,6 +24,7 @@ _DENIED_AFTER = re.compile(
     r"(?: \([^()]{1,40}\))?(?:, [^,]{1,80},)? (?:\w+ )?"
     r"(?:not\b|\w+n't|cannot|is (?:wrong|incorrect|false|unlikely|less|ruled out))"
 )
+_RATIO = re.compile(r"[0-9]+ ?: ?[1-9][0-9]*")
 _ASIDE = re.compile(r", (?:which|who) [^,]{1,120},")
 _HEDGED_VERB = re.compile(r"\b(?:appears|seems) to be\b")
 # These are words of any sentence, so they name a choice only where a clause ends with them.
@@ -60,11 +61,13 @@ class Options:
         )
 
     def with_reading(self, said: Reading | None) -> list[str]:
+        if said is None:
+            return []
         return [
             letter
             for letter, choice in self._readings.items()
-            if said and choice and choice.text == said.text and len({choice.unit, said.unit} - {None}) <= 1
-        ]
+            if choice and choice.text == said.text and len({choice.unit, said.unit} - {None}) <= 1
+        ] or [letter for letter, text in self.texts.items() if said.text == _as_fraction(text)]
 
     def after_own_text(self, letter: str, rest: str) -> str | None:
         """What follows the text of a choice, if `rest` starts with it."""
@@ -102,10 +105,9 @@ class Options:
                 mark[0].lower() in text.lower() for other, text in self.texts.items() if other != letter
             )
             if letter in self.texts and not borrowed:
+                start = mark.start(4) if mark[4] else mark.start()
                 rest = self.after_own_text(letter, sentence[mark.end() :])
-                spans.append(
-                    _Span(mark.start(), mark.end() if rest is None else len(sentence) - len(rest), letter)
-                )
+                spans.append(_Span(start, mark.end() if rest is None else len(sentence) - len(rest), letter))
         return spans
 
     def _by_words(self, sentence: str) -> list[_Span]:
@@ -123,4 +125,9 @@ class Options:
         return spans
 
 
-options_for = lru_cache(maxsize=256)(Options)
+def _as_fraction(ratio: str) -> str | None:
+    reading = read_phrase(ratio.replace(":", "/")) if _RATIO.fullmatch(ratio) else None
+    return reading.text if reading else None
+
+
+options_for = lru_cache(maxsize=4096)(Options)

@@ -3,7 +3,7 @@
 import re
 
 from mindseye.grading.numbers import NUMBER
-from mindseye.grading.phrases import MAX_ANSWER_CHARS, Reading, fold_words, read_phrase
+from mindseye.grading.phrases import MAX_ANSWER_CHARS, Reading, fold_words, is_value, read_phrase
 from mindseye.grading.statements import refuses, statements
 from mindseye.grading.text import sentences, unwrap
 
@@ -17,8 +17,15 @@ _LINK = re.compile(
     r"|equals|(?:it|that|there)'s)\b:?|(?<![0-9]): ",
     re.IGNORECASE,
 )
+_OPENER = re.compile(
+    r"1\.|.*[:!]|.*=.*|(?:sure|ok|okay|let|step|solution|analysis|reasoning)\b.*", re.IGNORECASE
+)
+_SO_YES_NO = re.compile(r"\b(?:so|therefore|thus|hence),? (yes|no)(?=[,.!]|$)", re.IGNORECASE)
 _QUOTED = re.compile(r'(?:^| )"([^"]+)"[.!]?$')
-_REASON = re.compile(r",? (?:because|since)\b|, (?:as|which|not)\b|; (?=[a-z]{2})| \((?=[a-z]{2,} )")
+_REASON = re.compile(
+    r",? (?:because|since)\b|, (?:as|which|not)\b|; (?=[a-z]{2})| \((?=[a-z]{2,} )| and it\b"
+    r"|(?<=[0-9])(?:, (?!or\b|and\b)(?=[a-z]{3})| \([a-z-]{3,}\))"
+)
 _CONCLUDES = re.compile(
     r"(?:so|therefore|thus|hence|in total|in conclusion|altogether|finally|(?:that|this) (?:makes|gives))\b",
     re.IGNORECASE,
@@ -52,11 +59,16 @@ _FILLER = {
 
 def read_open(text: str, question: str) -> Reading | None:
     """`text` is a plain reply."""
-    for statement in statements(text):
+    said = [statement for statement in statements(text) if not statement.approval]
+    boxed_value = any(statement.delimited and is_value(statement.text) for statement in said)
+    for statement in said:
         if refuses(statement.text):
             return None
         if reading := _read_sentence(statement.text, question, stated=statement.delimited):
-            return reading
+            # Words after a boxed value speak of it, and do not replace it.
+            if statement.delimited or reading.kind != "words" or not boxed_value:
+                return reading
+            continue
         if _UNSETTLED.search(statement.text):
             return None
     parts = sentences(text)
@@ -74,7 +86,7 @@ def _read_unmarked(parts: list[str], question: str) -> Reading | None:
         return last if last and last.kind == "yes-no" else first
     if last and (_CONCLUDES.match(parts[-1]) or _is_bare(parts[-1]) or _is_result(parts[-1], last)):
         return last
-    if first and _is_bare(parts[0]) and not re.fullmatch(r"1\.|.*[:!]|(?i:sure|ok|okay|let.*)\.", parts[0]):
+    if first and _is_bare(parts[0]) and not _OPENER.fullmatch(parts[0]):
         return first
     if any(map(refuses, parts)):
         return None
@@ -94,6 +106,8 @@ def _read_unmarked(parts: list[str], question: str) -> Reading | None:
 def _read_sentence(sentence: str, question: str, *, stated: bool = False) -> Reading | None:
     if len(sentence) > MAX_ANSWER_CHARS or sentence.endswith("?"):
         return None
+    if conclusion := _SO_YES_NO.search(sentence):
+        return read_phrase(conclusion[1])
     quoted = _QUOTED.search(sentence)
     if quoted and not _UNSETTLED.search(sentence[: quoted.start()]) and sentence.count('"') == 2:
         return read_phrase(quoted[1])

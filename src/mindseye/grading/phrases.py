@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal
 
 from mindseye.grading.numbers import read_quantity, write_number
@@ -44,9 +45,11 @@ class Reading:
 
 
 def read_phrase(phrase: str) -> Reading | None:
-    if len(phrase) > MAX_ANSWER_CHARS:
-        return None
-    phrase = unwrap(phrase)
+    return _read(unwrap(phrase)) if len(phrase) <= MAX_ANSWER_CHARS else None
+
+
+@lru_cache(maxsize=8192)
+def _read(phrase: str) -> Reading | None:
     if yes_no := _YES_NO.match(phrase):
         return Reading("yes-no", "yes" if yes_no[1].lower() in ("yes", "true") else "no")
     if _CODE.fullmatch(phrase):
@@ -57,6 +60,11 @@ def read_phrase(phrase: str) -> Reading | None:
         return Reading("maths", _tidy_maths(phrase))
     words = fold_words(phrase)
     return Reading("words", words) if words else None
+
+
+def is_value(phrase: str) -> bool:
+    reading = read_phrase(phrase)
+    return reading is not None and reading.kind in ("number", "maths")
 
 
 def fold_words(phrase: str) -> str:

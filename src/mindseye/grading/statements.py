@@ -27,7 +27,16 @@ _CUE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CUE_AFTER = re.compile(
-    rf" {_VERB} (?:the (?:{_BEST} )?answer|the {_BEST} (?:choice|option|one)|correct)\b", re.IGNORECASE
+    rf" {_VERB} (?:(?P<named>the (?:{_BEST} )?answer)|the {_BEST} (?:choice|option|one)|correct|right)"
+    r"(?=$|[.,!;:\n]| (?:because|since|as|here|based|(?:to|for) th(?:is|e question))\b)",
+    re.IGNORECASE,
+)
+# Remarks about the answer, which do not give it: "The answer is based on...", "This is the answer".
+_REMARK = re.compile(
+    r"(?:based|derived|obtained|found|calculated|rounded|given|supported|consistent)"
+    r" (?:on|by|from|to|in|with)\b"
+    r"|(?:it|this|that|which|here|correct|reasonable|as follows)\W*$",
+    re.IGNORECASE,
 )
 _SUPPOSING = re.compile(
     r"\b(?:if|whether|unless|otherwise|suppose|wrong|incorrect|(?:might|may) (?:think|say))\b", re.IGNORECASE
@@ -54,6 +63,8 @@ class Statement:
     text: str
     delimited: bool = False
     """Whether a box, a tag or a JSON field says exactly where the answer ends."""
+    approval: bool = False
+    """Only "... is correct", which may be said of a choice, but also of a step on the way."""
 
 
 def refuses(text: str) -> bool:
@@ -72,7 +83,11 @@ def statements(text: str) -> list[Statement]:
     # A model that fails to stop goes on to make up, and answer, a question of its own.
     if found and (run_on := _NEXT_QUESTION.search(text, found[0].position)):
         found = [statement for statement in found if statement.position < run_on.start()]
-    return [statement for statement in reversed(found) if re.search(r"\w", statement.text)]
+    return [
+        statement
+        for statement in reversed(found)
+        if re.search(r"\w", statement.text) and (statement.delimited or not _REMARK.match(statement.text))
+    ]
 
 
 def _boxes(text: str) -> list[Statement]:
@@ -115,7 +130,7 @@ def _before_cues(text: str) -> list[Statement]:
             subject = re.split(
                 r", |: |\b(?:so|that|think|thus|hence|therefore) ", clause, flags=re.IGNORECASE
             )
-            found.append(Statement(cue.start(), subject[-1]))
+            found.append(Statement(cue.start(), subject[-1], approval=not cue["named"]))
     return found
 
 

@@ -20,6 +20,7 @@ _MARKUP = re.compile(
 )
 _POWER = re.compile("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _VULGAR_FRACTION = re.compile("(?<=[0-9])(?=[¼-¾⅐-⅞])")
+_THIN_THOUSANDS = re.compile(r"(?<=[0-9])(?:\\,|[\u2009\u202f])(?=[0-9]{3}(?![0-9]))")
 _LOOKALIKES = str.maketrans(
     {"−": "-", "–": "-", "⁄": "/", "’": "'", "‘": "'", "“": '"', "”": '"', "。": ".", "\r": "\n"}
     | dict.fromkeys("\u200b\u200c\u200d\ufeff\x00")
@@ -28,7 +29,8 @@ _LATEX_FONT = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it|sf)|mbo
 _LATEX_SPACE = re.compile(r"(?<!\\)\\[,;: ]|\\q?quad\b|~")
 _LATEX_NOISE = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|\\!|(?<!\\)\\[()\[\]]")
 _SENTENCE_END = re.compile(
-    r"""(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[a-z]\.[a-z]\.) |(?:(?<=[a-z] [A-Z]\.)|(?<=\.")) (?=[A-Z])|\n"""
+    r"""(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[a-z]\.[a-z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|vs|sq)\.)"""
+    r"""(?<!\bMrs\.)(?<!\bapprox\.) |(?:(?<=[a-z] [A-Z]\.)|(?<=\.")) (?=[A-Z])|\n"""
 )
 
 
@@ -37,6 +39,7 @@ def plain(reply: str) -> str:
     if len(text) > MAX_REPLY_CHARS:
         text = f"{text[: MAX_REPLY_CHARS // 2]}\n{text[-MAX_REPLY_CHARS // 2 :]}"
     text = _SPECIAL_TOKEN.sub(" ", text.replace("\r\n", "\n"))
+    text = _THIN_THOUSANDS.sub("", text)
     if not text.isascii():
         # NFKC alone would turn 5² into 52, and 1½ into 11/2.
         text = _VULGAR_FRACTION.sub(" ", _POWER.sub(r"^{\g<0>}", text))

@@ -39,6 +39,10 @@ ONLY_STRATEGY = "replies"
 _RESPONSE = ("response", "reply", "model_response", "completion", "output", "prediction")
 _FINISH = ("finish_reason", "stop_reason")
 _CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
+_UNKNOWN = ("n/a", "na", "nan", "none", "null", "-")
+# "1.000" could be one or a thousand, so it is no count.
+_COUNT = (r"\d+(?:\.00?)?|\d{1,3}(?:,\d{3})+|\d(?:\.\d+)?[eE]\+?\d\d?", "a whole number, such as 1200")
+_SECONDS = (r"\d+(?:\.\d+)?(?:[eE][-+]?\d\d?)?", "a number, such as 1.5")
 _COSTS = {
     "input_tokens": ("input_tokens", "prompt_tokens"),
     "output_tokens": ("output_tokens", "completion_tokens"),
@@ -154,11 +158,14 @@ def _read(path: Path, answer_format: AnswerFormat) -> _Replies:
     drafts: list[Example] = []
     golds: list[Gold] = []
     models: set[str] = set()
-    strategies: set[str] = set()
+    strategies: dict[str, str] = {}
     for row in table.rows():
         item = Item(row, table)
         key = (_required(item, "id"), _strategy(row))
-        strategies.add(key[1])
+        if (usual := strategies.setdefault(key[1].casefold(), key[1])) != key[1]:
+            raise row.error(
+                f"the strategy {key[1]!r} is spelt {usual!r} in an earlier row. Use one spelling."
+            )
         if len(strategies) > MAX_STRATEGIES:
             raise row.error(f"there are over {MAX_STRATEGIES} strategies. Check the column 'strategy'.")
         trace = _trace(row)
@@ -221,20 +228,16 @@ def _trace(row: Row) -> Trace:
 def _cost(row: Row) -> Usage:
     if isinstance(usage := row.values.get("usage"), dict):
         row = replace(row, values=usage | row.values)
-    known: dict[str, Any] = {}
+    known: dict[str, float] = {}
     for field, names in _COSTS.items():
         for name in names:
-            if (text := row.text(name)) is None:
+            if (text := row.text(name)) is None or text.lower() in _UNKNOWN:
                 continue
-            whole = field != "seconds"
-            if not re.fullmatch(
-                r"[0-9]{1,12}(?:\.0)?" if whole else r"[0-9]{1,12}(?:\.[0-9]+)?(?:e-[0-9]+)?", text
-            ):
-                example = (
-                    "a whole number with no separators, such as 1200" if whole else "a number such as 1.5"
-                )
+            spelling, example = _SECONDS if field == "seconds" else _COUNT
+            value = float(text.replace(",", "")) if re.fullmatch(spelling, text, re.ASCII) else None
+            if value is None or value > 1e12 or (field != "seconds" and not value.is_integer()):
                 raise row.error(f"{name} is {text[:40]!r}. Give {example}, or leave it blank.")
-            known.setdefault(field, int(float(text)) if whole else float(text))
+            known.setdefault(field, value)
     return Usage.unknown(**known)
 
 

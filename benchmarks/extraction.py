@@ -4,7 +4,7 @@
 
 FOLDER holds blink.jsonl (with `published_choice`) and mathvision.jsonl (with `published_correct`), in the
 format of `mindseye grade`. Items are split in two by a hash of their id: the rules were written while
-reading the first half only.
+reading the first half; docs/grading.md names the one exception.
 """
 
 import argparse

@@ -65,6 +65,7 @@ class Connection:
 
     def __init__(self, endpoint: Endpoint, pace: Pace, on_silence: Callable[[], Awaitable[None]]) -> None:
         self._endpoint = endpoint
+        self._gate = asyncio.Lock()
         self._sdk = openai.AsyncOpenAI(
             base_url=endpoint.url,
             api_key=endpoint.key or "none",
@@ -78,6 +79,10 @@ class Connection:
 
     async def post(self, body: dict[str, Any], timeout: float) -> tuple[Any, float]:
         """The reply's JSON, and the seconds that the successful attempt took."""
+        # Requests that start together take turns at every step, so all leave as late as the last, and
+        # their replies bunch again. Letting one in at each turn of the loop spreads them out for good.
+        async with self._gate:
+            await asyncio.sleep(0)
         limits = httpx2.Timeout(timeout, connect=min(CONNECT_SECONDS, timeout * 0.8))
         # Failures are raised outside the handler, so that none is chained to the server's raw words.
         try:
@@ -126,9 +131,10 @@ class _Attempts(httpx2.AsyncClient):
     """Sits below the SDK's retries, the only ones, so that what it does holds for every attempt."""
 
     def __init__(self, pace: Pace, on_silence: Callable[[], Awaitable[None]]) -> None:
-        # The model bounds the requests in flight, so none may wait for the pool as well.
-        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
-        super().__init__(limits=limits, verify=_certificates(), follow_redirects=True)
+        super().__init__(verify=_certificates())
+        # A pool walks all its connections for every request, so each request in flight gets its own.
+        self._lanes: list[httpx2.AsyncClient] = []
+        self._idle_lanes: list[httpx2.AsyncClient] = []
         self._pace = pace
         self._on_silence = on_silence
         self._turn = asyncio.Lock()
@@ -143,7 +149,7 @@ class _Attempts(httpx2.AsyncClient):
         try:
             # The library's own limit is on each read, which a server that drips bytes never meets.
             async with asyncio.timeout(request.extensions["timeout"]["read"]):
-                response = await super().send(request, **options)
+                response = await self._send_on_idle_lane(request, options)
         except (TimeoutError, httpx2.ReadTimeout, httpx2.WriteTimeout):
             if self._last_heard < started:
                 await self._on_silence()
@@ -157,6 +163,21 @@ class _Attempts(httpx2.AsyncClient):
         if _out_of_credit(response):
             response.headers["x-should-retry"] = "false"
         return response
+
+    async def aclose(self) -> None:
+        for lane in self._lanes:
+            await lane.aclose()
+        await super().aclose()
+
+    async def _send_on_idle_lane(self, request: httpx2.Request, options: dict[str, Any]) -> httpx2.Response:
+        if not self._idle_lanes:
+            self._lanes.append(httpx2.AsyncClient(verify=_certificates(), follow_redirects=True))
+            self._idle_lanes.append(self._lanes[-1])
+        lane = self._idle_lanes.pop()
+        try:
+            return await lane.send(request, **options)
+        finally:
+            self._idle_lanes.append(lane)
 
 
 def _out_of_credit(response: httpx2.Response) -> bool:

@@ -1,6 +1,7 @@
 """The scales, after appendix C.2 of the visual-thoughts paper."""
 
 import re
+import unicodedata
 
 LEVELS = ("low", "medium", "high")
 SCALES = {
@@ -30,6 +31,7 @@ _MARKS = {
 
 def read_mark(text: str) -> int | None:
     """1, 2 or 3, from a number, a level's name or both. None for anything else."""
+    text = unicodedata.normalize("NFKC", text)
     if re.search(r"[-−]\d|^\W*[.,]\d|[?<>%]", text):
         return None
     return _MARKS.get(" ".join(re.findall(r"[^\W_]+", text.lower())))

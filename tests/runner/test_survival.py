@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -45,8 +46,8 @@ class Run:
     def __call__(self, *flags):
         return mindseye(*self.arguments(*flags))
 
-    def start(self, **options):
-        command = [sys.executable, "-m", "mindseye", *self.arguments()]
+    def start(self, *wrapper, **options):
+        command = [*wrapper, sys.executable, "-m", "mindseye", *self.arguments()]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
     def wait_for_requests(self, count):
@@ -168,7 +169,22 @@ def test_the_cap_refuses_a_server_that_reports_no_usage(run):
     assert len(run.server.requests) <= CONCURRENCY
 
 
-def test_a_full_disk_gives_a_message_and_loses_nothing_that_was_saved(run, undisturbed):
+def test_a_full_disk_gives_a_message_and_loses_no_paid_call(run, undisturbed):
+    run.out.mkdir()
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = 'mount -t tmpfs -o size=1500k small "$0"'
+    if not shutil.which("unshare") or subprocess.run([*private, mount, run.out]).returncode:
+        pytest.skip("a small private disk cannot be made here")
+    process = run.start(*private, f'{mount} && "$@"; cp -r "$0" "$0.kept"', run.out)
+    _, err = process.communicate(timeout=120)
+    assert "disk is full" in err and "Traceback" not in err
+    assert 0 < len(run.server.requests) < ITEMS * CALLS_AN_ITEM
+    run.out = run.out.with_suffix(".kept")
+    assert run.finish() == undisturbed
+    assert len(run.server.requests) == ITEMS * CALLS_AN_ITEM
+
+
+def test_a_failed_write_gives_a_message_and_loses_nothing_that_was_saved(run, undisturbed):
     process = run.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000)))
     _, err = process.communicate(timeout=120)
     assert process.returncode in (1, 2)

@@ -1,15 +1,18 @@
 """The SQLite file of a run folder: its schema, its version and its failures."""
 
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from mindseye.core.errors import InputError, RunStopped
 
 FORMAT_VERSION = 1
+RESERVE_BYTES = 8 * 2**20
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -40,6 +43,8 @@ class Database:
     def __init__(self, path: Path, *, writable: bool) -> None:
         self._path = path
         self._lock = threading.RLock()
+        self._reserve = ExitStack()
+        self._full = ""
         try:
             self._connection = _connect(path, writable)
             version = self._connection.execute("PRAGMA user_version").fetchone()[0]
@@ -58,6 +63,7 @@ class Database:
                 self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
                 if version == 0:
                     self._connection.executescript(_SCHEMA)
+            self._set_room_aside()
 
     def read(self, query: str, *values: object) -> Iterator[tuple[Any, ...]]:
         try:
@@ -78,11 +84,33 @@ class Database:
 
     def write(self, *statements: tuple[str, Iterable[Sequence[object]]]) -> None:
         """Run each statement over its rows, all in one transaction."""
-        with self._lock, saving(self._path), self._connection:
-            for statement, rows in statements:
+        batches = [(statement, list(rows)) for statement, rows in statements]
+        with self._lock, saving(self._path):
+            try:
+                self._commit(batches)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                    raise
+                self._full = str(error)
+                self._reserve.close()
+                self._commit(batches)
+            if self._full:
+                # Saved, but in the reserve, so whoever asked must not pay for anything more.
+                raise OSError(self._full)
+
+    def _commit(self, batches: Iterable[tuple[str, Sequence[Sequence[object]]]]) -> None:
+        with self._connection:
+            for statement, rows in batches:
                 self._connection.executemany(statement, rows)
 
+    def _set_room_aside(self) -> None:
+        """Room for the calls that are in flight when the disk fills. The file vanishes with the process."""
+        with suppress(OSError):
+            file = self._reserve.enter_context(TemporaryFile(dir=self._path.parent, buffering=0))  # noqa: SIM115
+            file.write(bytes(min(RESERVE_BYTES, shutil.disk_usage(self._path.parent).free // 3)))
+
     def close(self) -> None:
+        self._reserve.close()
         if self._writable:
             # Leaving WAL mode makes the run one plain file, which opens on read-only media.
             # It fails while someone else reads, and then the log simply stays.

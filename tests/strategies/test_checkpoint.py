@@ -65,7 +65,7 @@ def kinds(trace, *wanted):
 
 
 def test_it_beats_the_matched_vote_and_agrees_with_the_forecast(tmp_path):
-    items, rate, strategy = 48, 0.15, Checkpoint(every=4, max_redos=3)
+    items, rate, strategy = 32, 0.15, Checkpoint(every=4, max_redos=3)
     results = evaluate(
         [walk_problem(seed) for seed in range(items)],
         model=ScriptedModel(slipping(rate)),

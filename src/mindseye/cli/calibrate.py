@@ -117,12 +117,13 @@ def _render(result: "Calibration") -> str:
             rate(rates.detection, rates.detection_interval),
             f"{rates.assumed_detection:.2f}",
             rate(rates.false_alarm, rates.false_alarm_interval),
-            f"{rates.cannot_check_wrong + rates.cannot_check_right}/{rates.wrong_states + rates.right_states}",
+            str(rates.cannot_check_wrong + rates.cannot_check_right),
+            str(rates.wrong_states + rates.right_states),
             "-" if rates.cost_in_steps is None else f"{rates.cost_in_steps:.1f}",
         ]
         for name, rates in result.domains.items()
     ]
-    header = ["domain", "detection", "paper", "false alarms", "cannot check", "cost in steps"]
+    header = ["domain", "detection", "paper", "false alarms", "cannot check", "states", "cost in steps"]
     subject = f"Checker {result.checker}" + (f" with {result.model}" if result.model else "")
     notes = [
         f"{subject}, on synthetic states, seed {result.seed}. Intervals are 95%.",

@@ -12,6 +12,8 @@ from mindseye.drawing.language import Geometry
 ANGLE_ROUNDING = 0.6
 """In degrees."""
 CARRIED_SHARE = 0.01
+# These bound the time. Leaving a measure out can hide an error, but never invents one.
+MAX_MEASURES, MAX_UNKNOWNS = 200, 16
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ def measures_of(
     Unless `exact`, a written number may have been rounded, or worked out from rounded ones.
     """
     valued = (_with_value(measure, text, known or {}, exact) for measure, text in _stated(figure))
-    return [*(measure for measure in valued if measure), *_relations(figure)]
+    measures = [*_relations(figure), *filter(None, valued)][-MAX_MEASURES:]
+    unknowns = set(list(dict.fromkeys(name for each in measures for name in each.unknowns))[:MAX_UNKNOWNS])
+    return [measure for measure in measures if unknowns >= set(measure.unknowns)]
 
 
 def _stated(figure: Geometry) -> Iterator[tuple[Measure, str | None]]:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Any, get_args
 
 from pydantic import Field, JsonValue, TypeAdapter, ValidationError
@@ -78,16 +79,17 @@ def as_data(figure: Figure) -> dict[str, JsonValue]:
     return {"kind": figure.kind, **figure.model_dump(mode="json", exclude_defaults=True)}
 
 
-def figure_schema(kinds: Sequence[str] = tuple(KINDS)) -> dict[str, Any]:
+@cache
+def figure_schema(kinds: tuple[str, ...] = tuple(KINDS)) -> dict[str, Any]:
     """A JSON schema for a constrained model. Keys come in this order: the kind, what is drawn, the facts."""
-    definitions = _ADAPTER.json_schema()["$defs"]
-    figures = {kind: definitions.pop(model.__name__) for kind, model in KINDS.items()}
-    for schema in figures.values():
+    figures = [KINDS[kind].model_json_schema() for kind in kinds]
+    definitions = {name: part for schema in figures for name, part in schema.pop("$defs", {}).items()}
+    for schema in figures:
         fields = schema["properties"]
         order = sorted(fields, key=lambda name: (name != "kind", name in ("title", "facts")))
         schema["properties"] = {name: fields[name] for name in order}
         schema["required"] = ["kind", *schema.get("required", [])]
-    return {"anyOf": [figures[kind] for kind in kinds], "$defs": definitions}
+    return {"anyOf": figures, "$defs": definitions}
 
 
 def figure_guide(kinds: Sequence[str] = tuple(KINDS)) -> str:

@@ -25,7 +25,7 @@ async def write_figure(
     session: Session,
     instruction: str,
     thoughts: Sequence[Thought],
-    kinds: Sequence[str],
+    kinds: tuple[str, ...],
     max_tokens: int | None,
 ) -> Figure:
     """Ask the model for a figure. Raises `InputError`, fit to show to the model, if it is not one."""

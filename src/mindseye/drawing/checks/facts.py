@@ -21,7 +21,7 @@ _SIGNS = {
 # In `5!=120` the mark is a factorial.
 _SIGN = re.compile(r"((?<=\s)!=|[<>=]=|[<>=≤≥≠≡≈]|\\(?:[lgn]eq?|equiv|approx)\b)")
 _MODULUS = re.compile(r"(?:\(\s*mod\s*(\d{1,15})\s*\)|\\pmod\s*\{(\d{1,15})\}|\bmod\s*(\d{1,15}))\s*$")
-MAX_ASSIGNMENTS = 32
+MAX_ASSIGNMENTS, MAX_LINKS = 32, 12
 APPROXIMATELY = 0.05
 
 Known = Mapping[str, str]
@@ -74,7 +74,7 @@ def relations_in(statement: str) -> list[Relation]:
     modulus = int("".join(congruence.groups(""))) if congruence else None
     parts = _SIGN.split(statement[: congruence.start()] if congruence else statement)
     sides = [try_formula(part.strip()) for part in parts[::2]]
-    links = zip(sides, parts[1::2], sides[1:], strict=False)
+    links = islice(zip(sides, parts[1::2], sides[1:], strict=False), MAX_LINKS)
     return [Relation(left, _SIGNS[sign], right, modulus) for left, sign, right in links if left and right]
 
 
@@ -95,7 +95,11 @@ def assignments(facts: Iterable[str]) -> dict[str, list[str]]:
 
 def _statements(facts: Iterable[str]) -> list[str]:
     """One fact may hold several. A comma inside brackets or a number parts nothing."""
-    return [part for fact in facts for part in re.split(r";|,\s(?![^(]*\))|\s(?:and|or|so)\s|=>|⇒", fact)]
+    return [
+        part
+        for fact in facts
+        for part in re.split(r";|,\s(?![^(]*\))|\s(?:and|or|so)\s|=>|⇒", fact)[:MAX_LINKS]
+    ]
 
 
 def check_facts(tally: Tally, facts: Iterable[str]) -> None:

@@ -84,10 +84,11 @@ def text_width(text: str, size: int) -> float:
 def fitted(text: str, size: int, width: float) -> tuple[str, int]:
     """One line no wider than `width`: made smaller first, and cut short only at the smallest size."""
     text = " ".join("".join(each if each.isprintable() else " " for each in text[:200]).split())
-    while size > SMALLEST_TEXT and text_width(text, size) > width:
-        size -= 1
-    while len(text) > 1 and text_width(text, size) > width:
-        text = text[:-2] + "…"
+    while len(text) > 1 and (share := max(width, 1) / (text_width(text, size) + 1e-9)) < 1:
+        if size > SMALLEST_TEXT:
+            size = max(SMALLEST_TEXT, int(size * share))
+        else:
+            text = text[: max(0, int(len(text) * share) - 1)] + "…"
     return text, size
 
 

@@ -181,6 +181,7 @@ def test_an_entry_point_gives_its_name(plugin, monkeypatch):
     ("content", "message"),
     [
         ("{", "not a route"),
+        ('{"routes": {"a": "zom"}, "default": "cot"}', r"In .*route\.json: Unknown strategy 'zom'"),
         ('{"routes": {}}', "default"),
         ('{"routes": {}, "default": "SELF"}', "name itself"),
     ],

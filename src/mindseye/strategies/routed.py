@@ -1,7 +1,9 @@
 """A strategy for each category of question."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal, Self
 
 from mindseye.core.problem import Problem
@@ -9,6 +11,8 @@ from mindseye.core.record import Record
 from mindseye.core.trace import Answer
 from mindseye.session import Session, Strategy
 from mindseye.strategies.wrapper import Wrapper, for_category
+
+logger = logging.getLogger(__name__)
 
 
 class RouteFile(Record):
@@ -37,8 +41,15 @@ class Routed(Wrapper):
         return replace(self, routes=routes, default=change(self.default))
 
     def for_category(self, category: str | None) -> Strategy:
+        if category is not None and category not in self.routes:
+            _warn_once(self.name, category)
         chosen = self.default if category is None else self.routes.get(category, self.default)
         return for_category(chosen, category)
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
         return await self.default(problem, session)
+
+
+@lru_cache(maxsize=1024)
+def _warn_once(route: str, category: str) -> None:
+    logger.warning("The route %r has no entry for the category %r, which gets its default.", route, category)

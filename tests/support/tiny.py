@@ -4,10 +4,13 @@ import torch
 import transformers as hf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
+from mindseye.models.local.processor import without_video
+
 TILE = 32
 TEMPLATE = (
     "{% for message in messages %}{{ message.role }}: {% for part in message.content %}"
-    "{{ part.text if part.type == 'text' else '<image>' }}{% endfor %}<end_of_utterance>\n{% endfor %}assistant:"
+    "{{ part.text if part.type == 'text' else '<image>' }}{% endfor %}<end_of_utterance>\n"
+    "{% endfor %}assistant:"
 )
 TEXT = {
     "hidden_size": 32,
@@ -82,7 +85,28 @@ def _llava_next(tokenizer, shared):
     return processor, hf.LlavaNextConfig(vision_config=hf.CLIPVisionConfig(**VISION), **grid, **shared)
 
 
-BUILDERS = {"idefics3": _idefics3, "llava": _llava, "llava_next": _llava_next}
+def _qwen2_vl(tokenizer, _):
+    marks = {
+        "vision_start_token_id": "<|vision_start|>",
+        "image_token_id": "<|image_pad|>",
+        "vision_end_token_id": "<|vision_end|>",
+    }
+    tokenizer.add_special_tokens({"extra_special_tokens": [*marks.values(), "<|video_pad|>"]})
+    pictures = hf.Qwen2VLImageProcessorPil(
+        patch_size=4, size={"shortest_edge": 8 * 8, "longest_edge": (2 * TILE) ** 2}
+    )
+    template = TEMPLATE.replace("<image>", "".join(marks.values()))
+    processor = without_video(hf.Qwen2VLProcessor)(pictures, tokenizer, chat_template=template)
+    rope = {"rope_type": "default", "rope_theta": 10_000.0, "mrope_section": [2, 1, 1]}
+    vision = {"depth": 2, "embed_dim": 16, "num_heads": 2, "patch_size": 4, "initializer_range": 0.3}
+    return processor, hf.Qwen2VLConfig(
+        text_config={**TEXT, "vocab_size": len(tokenizer), "rope_parameters": rope},
+        vision_config={**vision, "hidden_size": TEXT["hidden_size"]},
+        **{name: tokenizer.convert_tokens_to_ids(mark) for name, mark in marks.items()},
+    )
+
+
+BUILDERS = {"idefics3": _idefics3, "llava": _llava, "llava_next": _llava_next, "qwen2_vl": _qwen2_vl}
 
 
 def save_tiny_model(architecture, folder, seed=0):

@@ -71,7 +71,7 @@ def ask(
     tools: Sequence[UserTool] = (),
     **options: Any,
 ) -> Result:
-    """Answer one question about some images. `options` are the flags of `mindseye ask`, as in `image_size=512`."""
+    """Answer one question about some images. `options` are the flags of `ask`, as in `image_size=512`."""
     return wait_for(
         ask_async(images, question, choices=choices, model=model, strategy=strategy, tools=tools, **options)
     )

@@ -5,6 +5,21 @@ import sys
 
 import typer
 
+from mindseye.cli import (
+    ask,
+    calibrate,
+    data,
+    draw,
+    evaluate,
+    export,
+    grade,
+    probe,
+    rate,
+    report,
+    route,
+    simulate,
+    vbp,
+)
 from mindseye.core.errors import MindseyeError
 
 app = typer.Typer(
@@ -14,6 +29,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(ask.ask)
+app.command("eval")(evaluate.evaluate)
+app.command()(data.data)
+app.command()(grade.grade)
+app.command()(report.report)
+app.command()(export.export)
+app.command()(route.route)
+app.command()(rate.rate)
+app.command()(draw.draw)
+app.command()(calibrate.calibrate)
+app.command()(vbp.vbp)
+app.add_typer(simulate.app, name="simulate")
+app.add_typer(probe.app, name="probe")
 
 
 def main() -> None:

@@ -33,8 +33,9 @@ AnswerBy = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 STRATEGY_HELP = (
-    "direct, cot, caption, scene-graph, zoom, edit, imagine, interleave, adaptive, sketch, checkpoint, blind, "
-    "caption-only, given, a route file or a Python file. Parameters and ablations: zoom(crops=2):blank."
+    "direct, cot, caption, scene-graph, zoom, attend, edit, imagine, interleave, adaptive, sketch, "
+    "checkpoint, blind, caption-only, given, a route file or a Python file. "
+    "Parameters and ablations: zoom(crops=2):blank."
 )
 
 

@@ -9,9 +9,10 @@ from mindseye.core.image import Image
 from mindseye.core.record import Record
 from mindseye.core.usage import Usage
 
-Ability = Literal["steer", "schema", "confidence"]
+Ability = Literal["steer", "schema", "confidence", "attention"]
 """steer: honours `Request.start` and `Request.closing`. schema: output is valid by construction.
-confidence: honours `Request.want_confidence`, where the server allows."""
+confidence: honours `Request.want_confidence`, where the server allows.
+attention: honours `Request.attention`."""
 
 
 class Message(Record):
@@ -45,10 +46,20 @@ class Request(Record):
     closing: Closing | None = None
     want_confidence: bool = False
     ignore_eos: bool = False
+    attention: tuple[float, float] | None = None
+    """Write nothing, and fill `Reply.attention` from the layers between these depths, from 0 to 1."""
 
     @property
     def images(self) -> tuple[Image, ...]:
         return tuple(part for message in self.messages for part in message.parts if isinstance(part, Image))
+
+
+class AttentionMap(Record):
+    """The share of a token's attention that goes to each patch of one image."""
+
+    rows: tuple[tuple[float, ...], ...]
+    window: tuple[float, float, float, float] = (0, 0, 1, 1)
+    """Left, top, right and bottom of the patches, in 0-1 of the image, which a processor may crop or pad."""
 
 
 class Reply(Record):
@@ -63,6 +74,8 @@ class Reply(Record):
     """The log-probability of each option of the closing. None is no score, which is not zero."""
     confidence: float | None = None
     """The probability of the written answer: of `closing_text` if there is one, else of `text`."""
+    attention: tuple[AttentionMap, ...] = ()
+    """From the prompt's last token to each image, as a mean over heads and the layers asked for."""
     usage: Usage = Usage.unknown(calls=1, tool_calls=0, bought_pictures=0)
     """The cost of this call with nothing cached."""
     shared: dict[str, Usage] = Field(default_factory=dict)

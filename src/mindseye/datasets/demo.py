@@ -1,6 +1,6 @@
-"""A generated set that needs no download. It is synthetic: it shows the tool, and says nothing of real images.
+"""A generated set that needs no download. It shows the tool, and says nothing of real images.
 
-A closer look helps with `small-print`, cannot help with `colour`, and hides what `layout` and `count` need.
+A closer look helps with `small-print`, and adds nothing to `colour`, `layout` and `count`.
 """
 
 import random

@@ -14,6 +14,7 @@ from mindseye.registry.specs import MAX_DEPTH, Spec, parse_spec, split_list
 from mindseye.session import Strategy
 from mindseye.strategies.ablations import ABLATIONS, ablate
 from mindseye.strategies.adaptive import Adaptive
+from mindseye.strategies.attend import Attend
 from mindseye.strategies.baselines import ChainOfThought, Direct
 from mindseye.strategies.caption import Caption
 from mindseye.strategies.checkpoint import Checkpoint
@@ -35,6 +36,7 @@ STRATEGIES: dict[str, Callable[..., Strategy]] = {
     "caption": Caption,
     "scene-graph": SceneGraph,
     "zoom": Zoom,
+    "attend": Attend,
     "edit": Edit,
     "imagine": Imagine,
     "interleave": Interleave,
@@ -159,6 +161,12 @@ def _read_route(spec: Spec, depth: int) -> Routed:
         raise InputError(f"{path} is not a route ({cause}). Make one with `mindseye route RUN`.") from error
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"Cannot read the route {path}: {getattr(error, 'strerror', error)}.") from error
-    loaded = {text: _only(text, depth + 1) for text in dict.fromkeys([saved.default, *saved.routes.values()])}
+    try:
+        loaded = {
+            text: _only(text, depth + 1) for text in dict.fromkeys([saved.default, *saved.routes.values()])
+        }
+    except InputError as error:
+        where = f"In {path}: "
+        raise InputError(where + str(error).replace(where, "")) from error
     routes = {category: loaded[text] for category, text in saved.routes.items()}
     return Routed(routes, loaded[saved.default], name=path.stem)

@@ -94,7 +94,7 @@ class Controls:
         }
 
     def _grow(self, outcomes: Mapping[str, Sequence[Outcome]], margin: float) -> bool:
-        """Plan more where a strategy costs more than the controls reach. False if there is no need or no way."""
+        """Plan more where a strategy costs more than the controls reach. False if nothing was added."""
         unit = common_unit((row.cost for rows in outcomes.values() for row in rows), self._prices)
         if unit is None:
             return False

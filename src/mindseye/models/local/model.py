@@ -2,12 +2,13 @@
 
 import asyncio
 import hashlib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from pydantic import JsonValue
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoModelForImageTextToText
 from transformers.utils import cached_file
 
 from mindseye.core.errors import InputError, MindseyeError, ModelError
@@ -15,10 +16,13 @@ from mindseye.core.model import Ability, Reply, Request
 from mindseye.core.record import digest_of
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.engine import Engine, has_fast_path
+from mindseye.models.local.inside import Inside
 from mindseye.models.local.plain import PlainEngine
+from mindseye.models.local.processor import load_processor
 from mindseye.models.local.vocabulary import Vocabulary
 from mindseye.neural.hardware import pick_device, pick_dtype, use_fast_kernels
 from mindseye.neural.pretrained import loading
+from mindseye.neural.worker import compute
 
 MIB = 2**20
 
@@ -50,6 +54,9 @@ class LocalModel:
         else:
             self.engine = PlainEngine(network, chat, vocabulary)
             self.concurrency = 1
+        self.inside = Inside.of(network, chat, vocabulary, self.engine)
+        if self.inside:
+            self.abilities |= {"attention"}
 
     @classmethod
     def load(
@@ -77,7 +84,7 @@ class LocalModel:
             network = AutoModelForImageTextToText.from_pretrained(source, dtype=precision, **options).to(
                 place
             )
-            processor = AutoProcessor.from_pretrained(source, **options)
+            processor = load_processor(source, network.config, **options)
             # The hub's cache keeps a revision's files in a folder named for its commit.
             snapshot = Path(cached_file(source, "config.json", revision=options["revision"])).parent
         settings: dict[str, JsonValue] = {
@@ -89,6 +96,8 @@ class LocalModel:
 
     async def generate(self, request: Request) -> Reply:
         try:
+            if request.attention and self.inside:
+                return await compute(partial(self.inside.attention, request, request.attention))
             return await asyncio.wrap_future(self.engine.submit(request))
         except MindseyeError:
             raise

@@ -35,10 +35,15 @@ class Vision:
         picture = self._chat.picture(image, request)
         inputs = self._chat.process(self._chat.image_token, [picture], whole_prompt=False)
         pixels = inputs["pixel_values"].to(self._network.device, self._network.dtype)
-        output, usage = metered(
-            lambda: self._network.get_image_features(pixel_values=pixels, return_dict=True)
-        )
-        features = torch.cat(list(output.pooler_output))
+        features, usage = metered(lambda: self._features(pixels))
         encoded = EncodedImage(key, inputs["input_ids"][0].tolist(), features, usage + Usage(images=1))
         self.cache.put(key, encoded, features.nbytes)
         return encoded
+
+    def _features(self, pixels: torch.Tensor) -> torch.Tensor:
+        # One tile already keeps a processor busy, and more at once would only take memory.
+        tiled_on_processor = pixels.ndim == 5 and pixels.is_cpu  # [1, tiles, colours, height, width]
+        features: list[torch.Tensor] = []
+        for part in pixels.split(1, dim=1) if tiled_on_processor else [pixels]:
+            features += self._network.get_image_features(pixel_values=part, return_dict=True).pooler_output
+        return torch.cat(features)

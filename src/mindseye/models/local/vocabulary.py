@@ -51,7 +51,7 @@ class Vocabulary:
     def split_options(self, closing: Closing) -> tuple[list[int], list[int]]:
         """The tokens between the cue and the point where the options part, and each one's next token."""
         spelled = [self.encode(closing.cue + option) for option in closing.options]
-        fork = len(commonprefix([tokens[:-1] for tokens in spelled]))
+        fork = len(commonprefix([tokens[:-1] for tokens in spelled]))  # noqa: RUF071 (lists, not paths)
         if any(len(tokens) != fork + 1 for tokens in spelled):
             raise ModelError("The options are not one token each for this model. Use --answer-by text.")
         return spelled[0][len(self.encode(closing.cue)) : fork], [tokens[fork] for tokens in spelled]

@@ -1,0 +1,1 @@
+"""Looking inside a local model: attention, knockout and information flow. Only `plans` loads quickly."""

@@ -1,7 +1,9 @@
 """The engine against plain transformers, on tiny float32 models."""
 
 import asyncio
+import gc
 import json
+import shutil
 
 import numpy as np
 import PIL.Image
@@ -16,10 +18,11 @@ from mindseye.core.model import Closing, Message, Request
 from mindseye.core.trace import ModelCall, charge
 from mindseye.models.local import LocalModel
 from mindseye.models.local.engine import Engine
+from mindseye.models.local.processor import load_processor
 from mindseye.models.local.writer import Writer
 from mindseye.strategies.scene_graph import GRAPH_SCHEMA, Graph
 
-ARCHITECTURES = ["idefics3", "llava", "llava_next"]
+ARCHITECTURES = ["idefics3", "llava", "qwen2_vl", "qwen2_5_vl", "llava_next"]
 
 
 def noise(seed, size=(TILE, TILE)):
@@ -56,11 +59,9 @@ def seen(monkeypatch):
 
 
 def assert_plain_logits(folder, seen):
-    """Sets each against one forward pass of an untouched model, with no cache and no batch."""
-    network, processor = (
-        AutoModelForImageTextToText.from_pretrained(folder),
-        AutoProcessor.from_pretrained(folder),
-    )
+    """Sets each against an untouched model's own `generate`, alone and made to write the same tokens."""
+    network = AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.float32)
+    processor = load_processor(folder, network.config)
     for request, logits, fed in seen:
         parts = request.messages[0].parts
         content = [
@@ -72,13 +73,16 @@ def assert_plain_logits(folder, seen):
         options = {"do_resize": False} if network.config.model_type == "idefics3" else {}
         pictures = [[image.pixels() for image in request.images]] if request.images else None
         inputs = processor(text=[text], images=pictures, return_tensors="pt", **options)
-        with torch.no_grad():
-            output = network(**inputs, use_cache=True)
-            expected = [output.logits[0, -1]]
-            for token in fed:
-                output = network(input_ids=torch.tensor([[token]]), cache=output.cache, use_cache=True)
-                expected.append(output.logits[0, -1])
-        torch.testing.assert_close(torch.stack(logits), torch.stack(expected), atol=2e-4, rtol=2e-4)
+        forced = [*inputs["input_ids"][0].tolist(), *fed, 0]
+        expected = network.generate(
+            **inputs,
+            max_new_tokens=len(fed) + 1,
+            eos_token_id=None,
+            prefix_allowed_tokens_fn=lambda _, so_far, forced=forced: [forced[len(so_far)]],
+            output_logits=True,
+            return_dict_in_generate=True,
+        ).logits
+        torch.testing.assert_close(torch.stack(logits), torch.cat(expected), atol=2e-4, rtol=2e-4)
 
 
 def mixed_requests():
@@ -124,6 +128,49 @@ def test_a_tight_memory_bound_is_kept_and_changes_no_logit(load_tiny, tiny_folde
     assert any(resumed), "no row was put out of the batch, so this test shows nothing"
     assert max(sizes) + engine.prefiller.cache.bytes + engine.vision.cache.bytes <= 160_000
     assert_plain_logits(tiny_folder("idefics3"), seen)
+
+
+def test_a_checkpoint_saved_in_16_bits_keeps_float32_logits(tiny_folder, tmp_path, seen):
+    folder = shutil.copytree(tiny_folder("idefics3"), tmp_path / "half")
+    AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.bfloat16).save_pretrained(folder)
+    together(LocalModel.load(str(folder), device="cpu", dtype="float32"), *mixed_requests())
+    assert_plain_logits(folder, seen)
+
+
+@pytest.mark.parametrize("part", ["step", "add", "read", "encode"])
+def test_running_out_of_memory_shrinks_the_batch(load_tiny, tiny_folder, seen, monkeypatch, part):
+    model = load_tiny()
+    engine, failures = model.engine, []
+    owner = {"read": engine.prefiller, "encode": engine.vision}.get(part, engine.batch)
+    usual = getattr(owner, part)
+
+    def tight(*arguments):
+        if len(engine.batch.lengths) > 2:
+            failures.append(part)
+            raise torch.OutOfMemoryError
+        return usual(*arguments)
+
+    monkeypatch.setattr(owner, part, tight)
+    replies = together(model, *(ask(noise(seed), "Go on.", max_tokens=30) for seed in range(8)))
+    assert failures and [reply.usage.output_tokens for reply in replies] == [30] * 8
+    assert_plain_logits(tiny_folder("idefics3"), seen)
+
+
+def test_a_request_that_does_not_fit_alone_fails(load_tiny, monkeypatch):
+    model = load_tiny()
+    monkeypatch.setattr(model.engine.batch, "step", lambda _: torch.empty(2**50))
+    assert all("memory" in str(error) for error in together(model, ask("One."), ask("Two.")))
+
+
+def test_memory_stays_flat_over_a_thousand_images(load_tiny):
+    model = load_tiny(cache_mb=1)
+
+    def tensor_bytes_after(seeds):
+        together(model, *(ask(noise(seed), "Go.", max_tokens=2) for seed in seeds))
+        gc.collect()
+        return sum(each.nbytes for each in gc.get_objects() if type(each) is torch.Tensor)
+
+    assert tensor_bytes_after(range(200)) == pytest.approx(tensor_bytes_after(range(200, 1000)), abs=20_000)
 
 
 def test_an_image_is_encoded_once_and_requests_share_steps(load_tiny):

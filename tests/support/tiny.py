@@ -85,28 +85,53 @@ def _llava_next(tokenizer, shared):
     return processor, hf.LlavaNextConfig(vision_config=hf.CLIPVisionConfig(**VISION), **grid, **shared)
 
 
-def _qwen2_vl(tokenizer, _):
-    marks = {
-        "vision_start_token_id": "<|vision_start|>",
-        "image_token_id": "<|image_pad|>",
-        "vision_end_token_id": "<|vision_end|>",
-    }
-    tokenizer.add_special_tokens({"extra_special_tokens": [*marks.values(), "<|video_pad|>"]})
+QWEN_MARKS = {
+    "vision_start_token_id": "<|vision_start|>",
+    "image_token_id": "<|image_pad|>",
+    "vision_end_token_id": "<|vision_end|>",
+}
+
+
+def _qwen2_vl(tokenizer, _, processor_type=hf.Qwen2VLProcessor):
+    tokenizer.add_special_tokens({"extra_special_tokens": [*QWEN_MARKS.values(), "<|video_pad|>"]})
     pictures = hf.Qwen2VLImageProcessorPil(
         patch_size=4, size={"shortest_edge": 8 * 8, "longest_edge": (2 * TILE) ** 2}
     )
-    template = TEMPLATE.replace("<image>", "".join(marks.values()))
-    processor = without_video(hf.Qwen2VLProcessor)(pictures, tokenizer, chat_template=template)
+    template = TEMPLATE.replace("<image>", "".join(QWEN_MARKS.values()))
+    processor = without_video(processor_type)(pictures, tokenizer, chat_template=template)
     rope = {"rope_type": "default", "rope_theta": 10_000.0, "mrope_section": [2, 1, 1]}
     vision = {"depth": 2, "embed_dim": 16, "num_heads": 2, "patch_size": 4, "initializer_range": 0.3}
     return processor, hf.Qwen2VLConfig(
         text_config={**TEXT, "vocab_size": len(tokenizer), "rope_parameters": rope},
         vision_config={**vision, "hidden_size": TEXT["hidden_size"]},
-        **{name: tokenizer.convert_tokens_to_ids(mark) for name, mark in marks.items()},
+        **{name: tokenizer.convert_tokens_to_ids(mark) for name, mark in QWEN_MARKS.items()},
     )
 
 
-BUILDERS = {"idefics3": _idefics3, "llava": _llava, "llava_next": _llava_next, "qwen2_vl": _qwen2_vl}
+def _qwen2_5_vl(tokenizer, shared):
+    processor, older = _qwen2_vl(tokenizer, shared, hf.Qwen2_5_VLProcessor)
+    text = {name: getattr(older.text_config, name) for name in [*TEXT, "vocab_size", "rope_parameters"]}
+    vision = {"depth": 2, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "patch_size": 4}
+    return processor, hf.Qwen2_5_VLConfig(
+        text_config=text,
+        vision_config={
+            **vision,
+            "out_hidden_size": TEXT["hidden_size"],
+            "window_size": 16,
+            "fullatt_block_indexes": [1],
+            "initializer_range": 0.3,
+        },
+        **{name: getattr(older, name) for name in QWEN_MARKS},
+    )
+
+
+BUILDERS = {
+    "idefics3": _idefics3,
+    "llava": _llava,
+    "llava_next": _llava_next,
+    "qwen2_vl": _qwen2_vl,
+    "qwen2_5_vl": _qwen2_5_vl,
+}
 
 
 def save_tiny_model(architecture, folder, seed=0):

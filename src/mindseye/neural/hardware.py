@@ -1,6 +1,4 @@
-"""Choosing a device, a precision and the quickest kernels for them."""
-
-import platform
+"""Choosing a device and a precision."""
 
 import torch
 
@@ -34,20 +32,9 @@ def pick_dtype(name: str, device: torch.device) -> torch.dtype:
     return torch.float16
 
 
-class _OneDnnLinear(torch.nn.Linear):
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        if torch.is_grad_enabled():
-            return super().forward(input)
-        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
-            input, self.weight, self.bias, "none", [], ""
-        )
-        return output
-
-
-def use_fast_kernels(network: torch.nn.Module) -> None:
-    """Send float32 layers on x86 to oneDNN, which is up to twice as quick as the default on small batches."""
-    if platform.machine().lower() not in ("x86_64", "amd64") or not torch.backends.mkldnn.is_available():
-        return
-    for layer in network.modules():
-        if type(layer) is torch.nn.Linear and layer.weight.is_cpu and layer.weight.dtype == torch.float32:
-            layer.__class__ = _OneDnnLinear
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA has an error type of its own for it."""
+    said = str(error)
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or (
+        isinstance(error, RuntimeError) and ("out of memory" in said or "can't allocate memory" in said)
+    )

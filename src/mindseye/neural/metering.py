@@ -13,8 +13,14 @@ from mindseye.core.usage import Usage
 Result = TypeVar("Result")
 
 
-def _linear(rows: torch.Size, weight: torch.Size, *_: Any, **__: Any) -> int:
-    return 2 * math.prod(rows) * weight[0]
+def linear_flops(module: torch.nn.Module) -> int:
+    """For one token through each linear layer of `module`."""
+    layers = (layer for layer in module.modules() if isinstance(layer, torch.nn.Linear))
+    return 2 * sum(layer.in_features * layer.out_features for layer in layers)
+
+
+def _linear(rows: torch.Size, *_: Any, out_shape: torch.Size, **__: Any) -> int:
+    return 2 * math.prod(rows) * out_shape[-1]
 
 
 def _attention(query: torch.Size, key: torch.Size, *_: Any, **__: Any) -> int:
@@ -23,9 +29,12 @@ def _attention(query: torch.Size, key: torch.Size, *_: Any, **__: Any) -> int:
 
 def flop_counter() -> FlopCounterMode:
     """torch's counter, taught the processor kernels that it would count as free."""
-    formulas = {torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention}
+    formulas: dict[Any, Callable[..., int]] = {
+        torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention
+    }
     if torch.backends.mkldnn.is_available():
-        formulas[torch.ops.mkldnn._linear_pointwise] = _linear  # type: ignore[assignment]
+        formulas[torch.ops.mkldnn._linear_pointwise] = _linear
+        formulas[torch.ops.quantized.linear_dynamic_fp16] = _linear
     return FlopCounterMode(display=False, custom_mapping=formulas)
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from mindseye.core.errors import InputError, needs_extra
 from mindseye.core.model import Model
 from mindseye.core.record import Record
+from mindseye.neural.worker import on_worker
 
 DEFAULT_MODEL = "hf/HuggingFaceTB/SmolVLM-500M-Instruct"
 
@@ -30,12 +31,14 @@ def _local(name: str, options: ModelOptions) -> Model:
     with needs_extra("local", "A local model"):
         from mindseye.models.local import LocalModel
 
-    return LocalModel.load(
-        name,
-        device=options.device,
-        dtype=options.dtype,
-        max_rows=options.concurrency,
-        cache_mb=options.cache_mb,
+    return on_worker(
+        lambda: LocalModel.load(
+            name,
+            device=options.device,
+            dtype=options.dtype,
+            max_rows=options.concurrency,
+            cache_mb=options.cache_mb,
+        )
     )
 
 

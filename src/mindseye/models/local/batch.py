@@ -16,10 +16,13 @@ class Batch:
     def __init__(self, decoder: Decoder, max_bytes: int) -> None:
         self._decoder, self._max_bytes = decoder, max_bytes
         self.lengths: list[int] = []
+        # An image's tokens may take up fewer positions than their number.
+        self._shifts: list[int] = []
         self.clear()
 
     def clear(self) -> None:
         self.lengths.clear()
+        self._shifts.clear()
         self._slots = self._capacity = 0
         # For each layer: [2, slots, key heads, capacity, head size]
         empty = self._decoder.empty_states(0)
@@ -33,19 +36,20 @@ class Batch:
         """One row always fits, since there is no smaller batch."""
         return rows <= 1 or self._size(rows, _round_up(tokens, TOKEN_STEP)) <= self._max_bytes
 
-    def add(self, states: torch.Tensor) -> None:
+    def add(self, states: torch.Tensor, next_position: int) -> None:
         slot, length = len(self.lengths), states.shape[3]
         self._reserve(slot + 1, max([length, *self.lengths]) + 1)
         for layer, new in zip(self._layers, states, strict=True):
             layer[:, slot, :, :length] = new
         self.lengths.append(length)
+        self._shifts.append(next_position - length)
 
     def remove(self, slot: int) -> None:
         """The last row takes the freed slot."""
-        length = self.lengths.pop()
+        length, shift = self.lengths.pop(), self._shifts.pop()
         last = len(self.lengths)
         if slot < last:
-            self.lengths[slot] = length
+            self.lengths[slot], self._shifts[slot] = length, shift
             for layer in self._layers:
                 layer[:, slot, :, :length] = layer[:, last, :, :length]
         if not self.lengths:
@@ -55,11 +59,12 @@ class Batch:
         """Read one token in each row, and give the next logits: [rows, vocabulary]."""
         device, longest = self._decoder.device, max(self.lengths) + 1
         self._reserve(len(self.lengths), longest)
-        self._rows = torch.arange(len(self.lengths), device=device)
-        self._positions = torch.tensor(self.lengths, device=device)
-        unseen = torch.arange(longest, device=device) > self._positions[:, None, None, None]
+        ends = torch.tensor(self.lengths, device=device)[:, None, None, None]
+        self._ends = ends.expand(-1, self._decoder.key_heads, 1, self._decoder.head_size)
+        unseen = torch.arange(longest, device=device) > ends
+        positions = ends[:, :, 0, 0] + torch.tensor(self._shifts, device=device)[:, None]
         self._mask = torch.zeros_like(unseen, dtype=self._decoder.dtype).masked_fill(unseen, -torch.inf)
-        hidden = self._decoder.run(self._decoder.embed(token_ids)[:, None], self._positions[:, None], self)
+        hidden = self._decoder.run(self._decoder.embed(token_ids)[:, None], positions, self)
         self.lengths = [length + 1 for length in self.lengths]
         return self._decoder.logits(hidden[:, 0])
 
@@ -67,9 +72,9 @@ class Batch:
         self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
     ) -> torch.Tensor:
         rows, heads, _, size = query.shape
-        keys, values = self._layers[layer][:, :rows, :, : self._mask.shape[-1]]
-        keys[self._rows, :, self._positions] = key[:, :, 0]
-        values[self._rows, :, self._positions] = value[:, :, 0]
+        keys, values = self._layers[layer][:, :rows, :, : self._mask.shape[-1]].unbind()
+        keys.scatter_(2, self._ends, key)
+        values.scatter_(2, self._ends, value)
         # Heads that share a key head become its queries, so its memory is read once and never copied.
         grouped = query.reshape(rows, self._decoder.key_heads, -1, size)
         output = scaled_dot_product_attention(grouped, keys, values, self._mask, scale=scale)

@@ -14,6 +14,10 @@ class ByteCache(Generic[Value]):
         self.bytes = 0
         self._entries: OrderedDict[str, tuple[Value, int]] = OrderedDict()
 
+    def clear(self) -> None:
+        self._entries.clear()
+        self.bytes = 0
+
     def get(self, key: str) -> Value | None:
         if key not in self._entries:
             return None

@@ -1,13 +1,19 @@
-"""The model's own text decoder, run on our key-value memory through transformers' attention interface."""
+"""The model's text decoder, run on our key-value memory.
+
+The weights and layers are the model's own. The loop over them is written out, because at one token a step
+the calls around the arithmetic would take as long as the arithmetic.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import torch
-from torch.nn.functional import scaled_dot_product_attention
-from transformers import AttentionInterface
+from torch.nn.functional import rms_norm, scaled_dot_product_attention
 
-ATTENTION_NAME = "mindseye"
+from mindseye.neural.metering import linear_flops
+
+TEXT_TYPES = ("llama", "mistral", "qwen2", "qwen2_vl_text", "qwen2_5_vl_text")
+"""Decoders whose layers are as `_Layer` runs them."""
 
 
 class Memory(Protocol):
@@ -15,16 +21,6 @@ class Memory(Protocol):
         self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
     ) -> torch.Tensor:
         """Store the new keys and values, and attend. All are [rows, heads, new tokens, head size]."""
-
-
-def _attention(
-    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, _: object, **options: Any
-) -> tuple[torch.Tensor, None]:
-    memory: Memory = options["memory"]
-    return memory.attend(module.layer_idx, query, key, value, options["scaling"]).transpose(1, 2), None
-
-
-AttentionInterface.register(ATTENTION_NAME, _attention)
 
 
 @dataclass
@@ -41,6 +37,36 @@ class _OneSequence:
         return scaled_dot_product_attention(query, keys, values, self.mask, scale=scale, enable_gqa=True)
 
 
+class _Layer:
+    def __init__(self, layer: Any, epsilon: float) -> None:
+        attention, mlp = layer.self_attn, layer.mlp
+        self._index, self._scale, self._size = attention.layer_idx, attention.scaling, attention.head_dim
+        self._query, self._key, self._value, self._out = (
+            getattr(attention, f"{name}_proj").forward for name in "qkvo"
+        )
+        self._gate, self._up, self._down = mlp.gate_proj.forward, mlp.up_proj.forward, mlp.down_proj.forward
+        self._activation = mlp.act_fn.forward
+        self._before, self._between = layer.input_layernorm.weight, layer.post_attention_layernorm.weight
+        self._epsilon = epsilon
+
+    def __call__(
+        self, hidden: torch.Tensor, cosine: torch.Tensor, signed_sine: torch.Tensor, memory: Memory
+    ) -> torch.Tensor:
+        rows, tokens, width = hidden.shape
+        normed = rms_norm(hidden, (width,), self._before, self._epsilon)
+        query, key, value = (
+            project(normed).view(rows, tokens, -1, self._size).transpose(1, 2)
+            for project in (self._query, self._key, self._value)
+        )
+        query = torch.addcmul(query * cosine, query.roll(self._size // 2, -1), signed_sine)
+        key = torch.addcmul(key * cosine, key.roll(self._size // 2, -1), signed_sine)
+        attended = memory.attend(self._index, query, key, value, self._scale)
+        hidden = self._out(attended.transpose(1, 2).reshape(rows, tokens, -1)).add_(hidden)
+        normed = rms_norm(hidden, (width,), self._between, self._epsilon)
+        output: torch.Tensor = self._down(self._activation(self._gate(normed)).mul_(self._up(normed)))
+        return output.add_(hidden)
+
+
 class Decoder:
     # Bounds the attention mask and the activations of a long prompt.
     CHUNK = 1024
@@ -49,13 +75,14 @@ class Decoder:
         self._body, self._head = network.get_decoder(), network.get_output_embeddings()
         self.device, self.dtype = network.device, network.dtype
         config = self._body.config
-        self.layers: int = config.num_hidden_layers
+        self._layers = [_Layer(layer, config.rms_norm_eps) for layer in self._body.layers]
+        self.layers = len(self._layers)
         self.key_heads: int = config.num_key_value_heads
         self.head_size: int = self._body.layers[0].self_attn.head_dim
         self.bytes_per_token: int = self.layers * 2 * self.key_heads * self.head_size * self.dtype.itemsize
-        self._token_flops = 2 * sum(weight.numel() for weight in self._body.layers.parameters())
+        self._token_flops = linear_flops(self._body.layers)
         self._pair_flops = 4 * self.layers * config.num_attention_heads * self.head_size
-        self.logits_flops: int = 2 * self._head.weight.numel()
+        self.logits_flops = linear_flops(self._head)
 
     def flops(self, start: int, end: int) -> int:
         """For reading the tokens at these positions, each of which attends to itself and all before."""
@@ -72,28 +99,30 @@ class Decoder:
         )
         return embeddings
 
-    def read(self, embeddings: torch.Tensor, states: torch.Tensor, start: int) -> torch.Tensor:
-        """Fill `states` from position `start` on. Gives the hidden state of each new token."""
+    def read(
+        self, embeddings: torch.Tensor, positions: torch.Tensor, states: torch.Tensor, start: int
+    ) -> torch.Tensor:
+        """Fill `states` from token `start` on, and give each new token's hidden state.
+
+        `positions` are those of the whole sequence.
+        """
         hidden = []
         for chunk in embeddings.split(self.CHUNK):
-            seen = torch.arange(start + len(chunk), device=self.device)
+            end = start + len(chunk)
+            seen = torch.arange(end, device=self.device)
             memory = _OneSequence(states, start, seen <= seen[start:, None])
-            hidden.append(self.run(chunk[None], seen[None, start:], memory)[0])
-            start += len(chunk)
+            hidden.append(self.run(chunk[None], positions[..., start:end], memory)[0])
+            start = end
         return torch.cat(hidden)
 
-    def run(self, embeddings: torch.Tensor, positions: torch.Tensor, memory: Memory) -> torch.Tensor:
-        """[rows, tokens, hidden] in and out. Outside this call the network is as transformers made it."""
-        config = self._body.config
-        usual, config._attn_implementation = config._attn_implementation, ATTENTION_NAME
-        try:
-            output = self._body(
-                inputs_embeds=embeddings, position_ids=positions, use_cache=False, memory=memory
-            )
-        finally:
-            config._attn_implementation = usual
-        hidden: torch.Tensor = output.last_hidden_state
-        return hidden
+    def run(self, hidden: torch.Tensor, positions: torch.Tensor, memory: Memory) -> torch.Tensor:
+        """[rows, tokens, hidden] in and out."""
+        cosine, sine = (part[:, None] for part in self._body.rotary_emb(hidden, positions))
+        sine[..., : self.head_size // 2].neg_()
+        for layer in self._layers:
+            hidden = layer(hidden, cosine, sine, memory)
+        normed: torch.Tensor = self._body.norm(hidden)
+        return normed
 
     def logits(self, hidden: torch.Tensor) -> torch.Tensor:
         logits: torch.Tensor = self._head(hidden)

@@ -1,6 +1,7 @@
 """Continuous batching: rows join when their prompt is read, and leave when their reply ends."""
 
 import heapq
+import logging
 import threading
 import time
 from collections import deque
@@ -16,27 +17,31 @@ from mindseye.core.model import Reply, Request
 from mindseye.core.usage import Usage
 from mindseye.models.local.batch import Batch
 from mindseye.models.local.cache import ByteCache
-from mindseye.models.local.chat import TILED_TYPES, Chat
-from mindseye.models.local.decoder import Decoder
+from mindseye.models.local.chat import Chat
+from mindseye.models.local.decoder import TEXT_TYPES, Decoder
 from mindseye.models.local.prefill import Prefiller
 from mindseye.models.local.prompt import Piece, split_prompt
-from mindseye.models.local.vision import Vision
+from mindseye.models.local.vision import MODEL_TYPES, Vision
 from mindseye.models.local.vocabulary import Vocabulary
 from mindseye.models.local.writer import Writer
+from mindseye.neural.hardware import is_out_of_memory
 from mindseye.neural.worker import WORKER
+
+logger = logging.getLogger(__name__)
 
 # A row joins only if the batch has room for this many more steps, so that few are put out again.
 LOOKAHEAD = 64
 REMEMBERED_IMAGES = 1024
 
+# Its image's place in the queue, its own ticket, and the request.
+_Arrival = tuple[int, int, Request, Future[Reply]]
+
 
 def has_fast_path(network: Any) -> bool:
     """Images must be embedded in place, and the decoder must have plain causal attention."""
     text = network.config.get_text_config()
-    plain_attention = text.model_type in ("llama", "qwen2", "mistral") and not getattr(
-        text, "sliding_window", None
-    )
-    return plain_attention and network.config.model_type in (*TILED_TYPES, "llava")
+    plain_attention = text.model_type in TEXT_TYPES and not getattr(text, "sliding_window", None)
+    return plain_attention and network.config.model_type in MODEL_TYPES
 
 
 @dataclass
@@ -62,15 +67,17 @@ class Engine:
         self._chat, self._vocabulary, self._max_rows = chat, vocabulary, max_rows
         self._decoder = Decoder(network)
         self.vision = Vision(network, chat, cache_bytes // 16)
-        self.prefiller = Prefiller(self._decoder, network.config.image_token_id, cache_bytes * 4 // 16)
+        self.prefiller = Prefiller(
+            self._decoder, self.vision, network.config.image_token_id, cache_bytes * 4 // 16
+        )
         self.batch = Batch(self._decoder, cache_bytes * 11 // 16)
-        self._arrived: list[tuple[int, int, Request, Future[Reply]]] = []
+        self._arrived: list[_Arrival] = []
         self._tickets = count(1)
         self._first_seen: ByteCache[int] = ByteCache(REMEMBERED_IMAGES)
         self._waiting: deque[_Row] = deque()
         self._running: list[_Row] = []
         self._lock = threading.Lock()
-        self._scheduled = False
+        self._scheduled = self._draining = False
 
     def submit(self, request: Request) -> Future[Reply]:
         """Cancelling the future drops the request at the next turn."""
@@ -93,10 +100,11 @@ class Engine:
                 self._work()
             # Whatever went wrong, the batch's memory is suspect, and no caller may be left waiting.
             except Exception as error:
-                for row in self._running:
-                    _settle(row.future, error)
-                self._running.clear()
-                self.batch.clear()
+                if len(self._running) == 1 or not self._make_room(error):
+                    for row in self._running:
+                        _settle(row.future, error)
+                    self._running.clear()
+                    self.batch.clear()
         with self._lock:
             self._scheduled = bool(self._arrived or self._waiting or self._running)
             if self._scheduled:
@@ -104,12 +112,13 @@ class Engine:
 
     def _work(self) -> None:
         """Reading prompts comes before decoding, because a step costs less for each row in a full batch."""
+        self._draining = self._draining and bool(self._running)
         if self._waiting and self._has_room_for(self._waiting[0]):
             self._admit(self._waiting.popleft())
-        elif self._arrived and not self._waiting:
+        elif self._arrived and not (self._waiting or self._draining):
             with self._lock:
-                *_, request, future = heapq.heappop(self._arrived)
-            self._prepare(request, future)
+                arrival = heapq.heappop(self._arrived)
+            self._prepare(arrival)
         elif self._running:
             self._decode()
 
@@ -118,7 +127,20 @@ class Engine:
         longest = max(member.planned_length for member in rows)
         return len(rows) <= self._max_rows and self.batch.fits(len(rows), longest)
 
-    def _prepare(self, request: Request, future: Future[Reply]) -> None:
+    def _make_room(self, error: Exception) -> bool:
+        """If memory ran out and rows hold some, halve the batch. Its rows go on from what they wrote."""
+        if not (is_out_of_memory(error) and self._running):
+            return False
+        self._max_rows = max(1, len(self._running) // 2)
+        logger.warning("Memory ran out, so the batch now holds at most %d rows.", self._max_rows)
+        self._waiting.extendleft(reversed(self._running))
+        self._running.clear()
+        self.batch.clear()
+        self.prefiller.cache.clear()
+        return True
+
+    def _prepare(self, arrival: _Arrival) -> None:
+        *_, request, future = arrival
         if future.cancelled():
             return
         try:
@@ -126,7 +148,13 @@ class Engine:
             length = sum(len(piece.token_ids) for piece in pieces)
             self._waiting.append(_Row(pieces, Writer(request, self._vocabulary, length), future, length))
         except Exception as error:
-            _settle(future, error)
+            if is_out_of_memory(error) and self._running:
+                # The encoder needs what the batch holds, so this image waits until the batch is done.
+                self._draining = True
+                with self._lock:
+                    heapq.heappush(self._arrived, arrival)
+            else:
+                _settle(future, error)
 
     def _admit(self, row: _Row) -> None:
         if row.future.cancelled():
@@ -134,12 +162,15 @@ class Engine:
         try:
             prefilled = self.prefiller.read(row.pieces, row.writer.fed)
         except Exception as error:
-            _settle(row.future, error)
+            self._waiting.appendleft(row)
+            if not self._make_room(error):
+                _settle(self._waiting.popleft().future, error)
             return
         row.prompt_cost = prefilled.cost
         if self._advance(row, prefilled.logits):
+            # In this order, a row whose memory cannot be had is put back with the rest.
             self._running.append(row)
-            self.batch.add(prefilled.states)
+            self.batch.add(prefilled.states, prefilled.next_position)
 
     def _decode(self) -> None:
         while not self.batch.fits(len(self._running), max(self.batch.lengths) + 1):

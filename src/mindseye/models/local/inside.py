@@ -13,7 +13,6 @@ from mindseye.core.record import digest_of
 from mindseye.core.usage import Usage
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.decoder import Decoder
-from mindseye.models.local.engine import Engine
 from mindseye.models.local.stack import Reading, Stack
 from mindseye.models.local.tokens import Embedder, Tokens
 from mindseye.models.local.vision import Vision
@@ -30,21 +29,12 @@ class _Prefix:
 class Inside:
     """Use it on the worker thread."""
 
-    def __init__(self, network: Any, chat: Chat, vocabulary: Vocabulary, vision: Vision | None) -> None:
+    def __init__(self, network: Any, chat: Chat, vocabulary: Vocabulary, vision: Vision) -> None:
         self.chat, self.vocabulary = chat, vocabulary
         self.embed = Embedder(network, chat, vocabulary, vision).embed
         self.stack = Stack(network)
         self._flops = Decoder(network).flops
         self._prefix: _Prefix | None = None
-
-    @classmethod
-    def of(cls, network: Any, chat: Chat, vocabulary: Vocabulary, engine: object) -> "Inside | None":
-        """None for an architecture whose image tokens or attention are not known here."""
-        if isinstance(engine, Engine):
-            return cls(network, chat, vocabulary, engine.vision)
-        if network.config.model_type == "qwen2_vl" and not network.config.get_text_config().sliding_window:
-            return cls(network, chat, vocabulary, None)
-        return None
 
     def attention(self, request: Request, depths: tuple[float, float]) -> Reply:
         """The layers past `depths` are not run, and successive prompts on the same images share them."""

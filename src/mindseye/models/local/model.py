@@ -20,7 +20,8 @@ from mindseye.models.local.inside import Inside
 from mindseye.models.local.plain import PlainEngine
 from mindseye.models.local.processor import load_processor
 from mindseye.models.local.vocabulary import Vocabulary
-from mindseye.neural.hardware import pick_device, pick_dtype, use_fast_kernels
+from mindseye.neural.hardware import pick_device, pick_dtype
+from mindseye.neural.kernels import pack_linear_layers
 from mindseye.neural.pretrained import loading
 from mindseye.neural.worker import compute
 
@@ -41,22 +42,21 @@ class LocalModel:
     ) -> None:
         self.settings = settings
         self.network = network.eval()
-        use_fast_kernels(network)
         chat, vocabulary = Chat(processor, network.config), Vocabulary(processor.tokenizer, network)
         rows = max_rows or (32 if network.device.type == "cpu" else 64)
         self.engine: Engine | PlainEngine
+        self.inside: Inside | None = None
         if has_fast_path(network):
-            self.engine = Engine(
-                network, chat, vocabulary, rows, cache_bytes or _default_cache_bytes(network)
-            )
+            cache_bytes = cache_bytes or _default_cache_bytes(network)
+            pack_linear_layers(network)
+            self.engine = Engine(network, chat, vocabulary, rows, cache_bytes)
+            self.inside = Inside(network, chat, vocabulary, self.engine.vision)
+            self.abilities |= {"attention"}
             # An item has several requests in flight, so fewer items than rows fill the batch.
             self.concurrency = max(1, rows // 2)
         else:
             self.engine = PlainEngine(network, chat, vocabulary)
             self.concurrency = 1
-        self.inside = Inside.of(network, chat, vocabulary, self.engine)
-        if self.inside:
-            self.abilities |= {"attention"}
 
     @classmethod
     def load(

@@ -14,7 +14,7 @@ from mindseye.core.usage import Usage
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.vocabulary import Vocabulary
 from mindseye.models.local.writer import Writer
-from mindseye.neural.metering import flop_counter
+from mindseye.neural.metering import flop_counter, linear_flops
 from mindseye.neural.worker import WORKER
 
 
@@ -26,9 +26,8 @@ class PlainEngine:
         network.generation_config = GenerationConfig(
             bos_token_id=usual.bos_token_id, decoder_start_token_id=usual.decoder_start_token_id
         )
-        layers = [*network.get_decoder().modules(), network.get_output_embeddings()]
-        weights = {layer: layer.weight.numel() for layer in layers if isinstance(layer, torch.nn.Linear)}
-        self._token_flops = 2 * sum(weights.values())
+        parts = torch.nn.ModuleList([network.get_decoder(), network.get_output_embeddings()])
+        self._token_flops = linear_flops(parts)
 
     def submit(self, request: Request) -> Future[Reply]:
         return WORKER.submit(self._generate, request)

@@ -8,9 +8,21 @@ from typing import Any
 
 import torch
 from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface
 
-from mindseye.models.local.decoder import ATTENTION_NAME
 from mindseye.models.local.tokens import Tokens
+
+ATTENTION_NAME = "mindseye"
+
+
+def _attention(
+    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, _: object, **options: Any
+) -> tuple[torch.Tensor, None]:
+    memory: LayerAttention = options["memory"]
+    return memory.attend(query, key, value, options["scaling"]).transpose(1, 2), None
+
+
+AttentionInterface.register(ATTENTION_NAME, _attention)
 
 
 @dataclass
@@ -30,7 +42,7 @@ class LayerAttention:
         self._allowed, self._earlier = allowed, earlier
 
     def attend(
-        self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
+        self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
     ) -> torch.Tensor:
         self.states = torch.stack([key, value])
         if self._earlier is not None:

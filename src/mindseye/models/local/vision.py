@@ -1,5 +1,6 @@
-"""Encoding each image once."""
+"""Encoding each image once, and the positions that images give a prompt's tokens."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +11,11 @@ from mindseye.core.model import Request
 from mindseye.core.record import digest_of
 from mindseye.core.usage import Usage
 from mindseye.models.local.cache import ByteCache
-from mindseye.models.local.chat import Chat
+from mindseye.models.local.chat import TILED_TYPES, Chat
 from mindseye.neural.metering import metered
+
+MODEL_TYPES = (*TILED_TYPES, "llava", "qwen2_vl", "qwen2_5_vl")
+"""Architectures that put an image's features in the place of its tokens, and nowhere else."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class EncodedImage:
     token_ids: list[int]
     """What the image's placeholder becomes: image tokens, and any marks between tiles."""
     features: torch.Tensor  # [image tokens, hidden]
+    grid: torch.Tensor | None  # Qwen-VL's [1, 3]: frames, rows and columns of patches, before they are merged
     usage: Usage
 
 
@@ -34,16 +39,28 @@ class Vision:
             return cached
         picture = self._chat.picture(image, request)
         inputs = self._chat.process(self._chat.image_token, [picture], whole_prompt=False)
-        pixels = inputs["pixel_values"].to(self._network.device, self._network.dtype)
-        features, usage = metered(lambda: self._features(pixels))
-        encoded = EncodedImage(key, inputs["input_ids"][0].tolist(), features, usage + Usage(images=1))
+        inputs = inputs.to(self._network.device, self._network.dtype)
+        grid = inputs.get("image_grid_thw")
+        features, usage = metered(lambda: self._features(inputs["pixel_values"], grid))
+        encoded = EncodedImage(key, inputs["input_ids"][0].tolist(), features, grid, usage + Usage(images=1))
         self.cache.put(key, encoded, features.nbytes)
         return encoded
 
-    def _features(self, pixels: torch.Tensor) -> torch.Tensor:
+    def positions(self, token_ids: list[int], images: Sequence[EncodedImage]) -> torch.Tensor:
+        """[1, tokens], or [3, 1, tokens] for time, row and column where they depend on the images' shapes."""
+        device, grids = self._network.device, [image.grid for image in images if image.grid is not None]
+        if not grids:
+            return torch.arange(len(token_ids), device=device)[None]
+        row = torch.tensor([token_ids], device=device)
+        is_image = (row == self._network.config.image_token_id).int()
+        positions: torch.Tensor = self._network.model.get_rope_index(row, is_image, torch.cat(grids))[0]
+        return positions
+
+    def _features(self, pixels: torch.Tensor, grid: torch.Tensor | None) -> torch.Tensor:
         # One tile already keeps a processor busy, and more at once would only take memory.
         tiled_on_processor = pixels.ndim == 5 and pixels.is_cpu  # [1, tiles, colours, height, width]
+        options = {} if grid is None else {"image_grid_thw": grid}
         features: list[torch.Tensor] = []
         for part in pixels.split(1, dim=1) if tiled_on_processor else [pixels]:
-            features += self._network.get_image_features(pixel_values=part, return_dict=True).pooler_output
+            features += self._network.get_image_features(part, return_dict=True, **options).pooler_output
         return torch.cat(features)

@@ -7,7 +7,7 @@ import torch
 from transformers import AutoConfig
 
 from mindseye.core.errors import InputError
-from mindseye.neural.hardware import pick_device, use_fast_kernels
+from mindseye.neural.hardware import pick_device
 from mindseye.neural.pretrained import loading
 
 
@@ -28,5 +28,4 @@ def load_pair(name: str, what: str, device: str, network_class: Any, processor_c
         processor = processor_class.from_pretrained(name)
         # These networks are small, and half precision moves their boxes and masks.
         network = network_class.from_pretrained(name, dtype=torch.float32).to(target).eval()
-    use_fast_kernels(network)
     return network, processor

@@ -1,0 +1,85 @@
+"""Linear layers whose weights are laid out, once, for the quickest x86 kernel that keeps their precision."""
+
+import platform
+from typing import Any
+
+import torch
+from torch.nn.functional import linear
+
+# Storing a layer's weights in 16 bits may move them by this share of their norm, which is float32's rounding.
+HALF_TOLERANCE = 2**-24
+
+
+class _PackedLinear(torch.nn.Linear):
+    packed: Any
+    precision: torch.dtype
+
+    @property
+    def weight(self) -> torch.Tensor:  # type: ignore[override]
+        return self.unpack().to(self.precision)
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        # The packed kernels have no derivative.
+        return linear(input, self.weight, self.bias) if input.requires_grad else self.multiply(input)
+
+    def unpack(self) -> torch.Tensor:
+        raise NotImplementedError
+
+    def multiply(self, input: torch.Tensor) -> torch.Tensor:
+        raise NotImplementedError
+
+
+class _HalfStored(_PackedLinear):
+    """FBGEMM: float32 arithmetic on weights kept in 16 bits, so that a step reads half the memory."""
+
+    def unpack(self) -> torch.Tensor:
+        weight: torch.Tensor = torch.ops.quantized.linear_unpack_fp16(self.packed)[0]
+        return weight
+
+    def multiply(self, input: torch.Tensor) -> torch.Tensor:
+        output: torch.Tensor = torch.ops.quantized.linear_dynamic_fp16(input.float(), self.packed)
+        return output.to(input.dtype)
+
+
+class _Blocked(_PackedLinear):
+    """oneDNN, which would otherwise lay the weights out again in every call."""
+
+    def unpack(self) -> torch.Tensor:
+        weight: torch.Tensor = self.packed.to_dense()
+        return weight
+
+    def multiply(self, input: torch.Tensor) -> torch.Tensor:
+        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
+            input, self.packed, self.bias, "none", [], ""
+        )
+        return output
+
+
+def pack_linear_layers(network: torch.nn.Module) -> None:
+    """The packed weights replace the plain ones, so afterwards the network can be run but not moved."""
+    if platform.machine().lower() not in ("x86_64", "amd64") or not torch.backends.mkldnn.is_available():
+        return
+    layers = [layer for layer in network.modules() if type(layer) is torch.nn.Linear and layer.weight.is_cpu]
+    for layer in layers:
+        _pack(layer)
+
+
+def _pack(layer: Any) -> None:
+    weight = layer.weight.detach()
+    native_bfloat16 = weight.dtype == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported()
+    if not native_bfloat16 and torch.backends.quantized.engine in ("x86", "fbgemm") and _fits_half(weight):
+        bias = None if layer.bias is None else layer.bias.detach().float()
+        kind: type = _HalfStored
+        packed = torch.ops.quantized.linear_prepack_fp16(weight.float(), bias)
+    elif native_bfloat16 or weight.dtype == torch.float32:
+        kind, packed = _Blocked, torch.ops.mkldnn._reorder_linear_weight(weight)
+    else:
+        return
+    del layer.weight
+    layer.__class__, layer.packed, layer.precision = kind, packed, weight.dtype
+
+
+def _fits_half(weight: torch.Tensor) -> bool:
+    """True of checkpoints that were saved in 16 bits, which most are, at whatever precision they run."""
+    moved = weight.half().float().sub_(weight).norm()
+    return bool(moved <= HALF_TOLERANCE * weight.norm())

@@ -94,7 +94,7 @@ def test_parts_repeats_and_doubtful_masks_get_no_number():
 
 @pytest.mark.parametrize("size", [(96, 64), (2, 600)])
 def test_depth_paints_a_map_of_the_images_size(checkpoint, size):
-    result = call(tool_named("depth", depth=checkpoint("depth")), scene(at=(0, 0, 2, 30), size=size))
+    result = call(tool_named("depth", depth_model=checkpoint("depth")), scene(at=(0, 0, 2, 30), size=size))
     assert result.images[0].pixels().size == size
     assert len(result.images[0].pixels().getcolors(10**6)) > 1 and result.usage.flops > 0
 

@@ -27,8 +27,8 @@ def draw(
     as_json: AsJson = False,
 ) -> None:
     """Draw a figure, and say what the exact checker makes of it."""
+    from mindseye.core.text import printable
     from mindseye.drawing import check, render
-    from mindseye.report import printable
     from mindseye.simulation.files import writing
 
     if out.suffix.lower() != ".png":

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from mindseye.core.text import printable
+
 if TYPE_CHECKING:
     from mindseye.core.record import Record
     from mindseye.report import Summary
@@ -43,6 +45,4 @@ def tell_counts(messages: Mapping[str, int]) -> None:
 
 
 def tell(message: str) -> None:
-    from mindseye.report import printable
-
     print(printable(message), file=sys.stderr)

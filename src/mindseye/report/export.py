@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -10,11 +9,11 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from mindseye.core.errors import InputError
+from mindseye.core.text import inert, printable
 from mindseye.core.usage import Prices, Usage
 from mindseye.report.costs import itemise
 from mindseye.report.files import replacing
 from mindseye.report.results import chosen_strategies
-from mindseye.report.wording import printable
 from mindseye.store import RunFolder
 
 _TYPES = {
@@ -29,8 +28,6 @@ _TYPES = {
         for name in itemise(Usage(), None)
     },
 }
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def rows(
@@ -99,15 +96,8 @@ def _write_cells(records: Iterable[Mapping[str, Any]], columns: Sequence[str], s
     writer.writerow(columns)
     on_screen = stream.isatty()
     for record in records:
-        cells = [_as_text(record[column]) for column in columns]
+        cells = [inert(record[column]) for column in columns]
         writer.writerow([printable(cell) if on_screen and isinstance(cell, str) else cell for cell in cells])
-
-
-def _as_text(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running the cell. A signed number needs none."""
-    if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
-        return cell
-    return f"'{cell}" if cell.startswith(("\t", "\r")) or cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
 def _write_parquet(records: Iterator[Mapping[str, Any]], out: Path) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from rich.cells import cell_len
 
+from mindseye.core.text import printable
 from mindseye.report import tables
 from mindseye.report.summary import Ablation, Finding, Summary
-from mindseye.report.wording import printable
 
 _WIDTH = 100
 

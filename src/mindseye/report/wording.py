@@ -18,11 +18,6 @@ METHOD_NAMES = {
 }
 
 
-def printable(text: str) -> str:
-    """Text from a user or a model, with nothing left in it that a terminal would act on."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

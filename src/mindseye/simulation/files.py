@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mindseye.core.errors import InputError, unknown_name
+from mindseye.core.text import inert
 from mindseye.simulation.chain import valid_places, valid_steps
 from mindseye.simulation.parameters import DOMAINS, PROFILES, Parameters, as_profile
 
@@ -111,12 +112,7 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     with writing(path), path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(rows[0])
-        writer.writerows(map(_inert, row.values()) for row in rows)
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet must not take a user's id for a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+        writer.writerows(map(inert, row.values()) for row in rows)
 
 
 def _assignments(values: Mapping[str, Any]) -> list[str]:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from mindseye.cli.simulate import options
-from mindseye.cli.simulate.printing import number, print_json, print_table, printable
+from mindseye.cli.simulate.printing import number, print_json, print_table
 from mindseye.core.errors import InputError
+from mindseye.core.text import printable
 
 if TYPE_CHECKING:
     from mindseye.simulation import Chain, Parameters

@@ -3,13 +3,11 @@
 import json
 from collections.abc import Mapping, Sequence
 
+from mindseye.core.text import printable
+
 
 def print_json(content: Mapping[str, object]) -> None:
     print(json.dumps(content, indent=2))
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def number(value: float) -> str:

@@ -55,17 +55,17 @@ class _Blocked(_PackedLinear):
         return output
 
 
-def pack_linear_layers(network: torch.nn.Module) -> None:
+def pack_linear_layers(network: torch.nn.Module, precision: torch.dtype) -> None:
     """The packed weights replace the plain ones, so afterwards the network can be run but not moved."""
     if platform.machine().lower() not in ("x86_64", "amd64") or not torch.backends.mkldnn.is_available():
         return
     layers = [layer for layer in network.modules() if type(layer) is torch.nn.Linear and layer.weight.is_cpu]
     for layer in layers:
-        _pack(layer)
+        _pack(layer, precision)
 
 
-def _pack(layer: Any) -> None:
-    weight = layer.weight.detach()
+def _pack(layer: Any, precision: torch.dtype) -> None:
+    weight = layer.weight.detach().to(precision)
     native_bfloat16 = weight.dtype == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported()
     if not native_bfloat16 and torch.backends.quantized.engine in ("x86", "fbgemm") and _fits_half(weight):
         bias = None if layer.bias is None else layer.bias.detach().float()
@@ -81,5 +81,6 @@ def _pack(layer: Any) -> None:
 
 def _fits_half(weight: torch.Tensor) -> bool:
     """True of checkpoints that were saved in 16 bits, which most are, at whatever precision they run."""
-    moved = weight.half().float().sub_(weight).norm()
-    return bool(moved <= HALF_TOLERANCE * weight.norm())
+    # In parts that stay in the processor's cache.
+    moved = torch.stack([part.half().float().sub_(part).norm() for part in weight.flatten().split(2**17)])
+    return bool(moved.norm() <= HALF_TOLERANCE * weight.norm())

@@ -13,10 +13,10 @@ from mindseye.core.usage import Usage
 Result = TypeVar("Result")
 
 
-def linear_flops(module: torch.nn.Module) -> int:
-    """For one token through each linear layer of `module`."""
+def linear_weights(module: torch.nn.Module) -> int:
+    """Packed or not. A token costs two operations for each."""
     layers = (layer for layer in module.modules() if isinstance(layer, torch.nn.Linear))
-    return 2 * sum(layer.in_features * layer.out_features for layer in layers)
+    return sum(layer.in_features * layer.out_features for layer in layers)
 
 
 def _linear(rows: torch.Size, *_: Any, out_shape: torch.Size, **__: Any) -> int:

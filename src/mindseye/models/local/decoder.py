@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import torch
 from torch.nn.functional import rms_norm, scaled_dot_product_attention
 
-from mindseye.neural.metering import linear_flops
+from mindseye.neural.metering import linear_weights
 
 TEXT_TYPES = ("llama", "mistral", "qwen2", "qwen2_vl_text", "qwen2_5_vl_text")
 """Decoders whose layers are as `_Layer` runs them."""
@@ -80,9 +80,9 @@ class Decoder:
         self.key_heads: int = config.num_key_value_heads
         self.head_size: int = self._body.layers[0].self_attn.head_dim
         self.bytes_per_token: int = self.layers * 2 * self.key_heads * self.head_size * self.dtype.itemsize
-        self._token_flops = linear_flops(self._body.layers)
+        self._token_flops = 2 * linear_weights(self._body.layers)
         self._pair_flops = 4 * self.layers * config.num_attention_heads * self.head_size
-        self.logits_flops = linear_flops(self._head)
+        self.logits_flops = 2 * linear_weights(self._head)
 
     def flops(self, start: int, end: int) -> int:
         """For reading the tokens at these positions, each of which attends to itself and all before."""

@@ -23,7 +23,7 @@ from mindseye.models.local.prefill import Prefiller
 from mindseye.models.local.prompt import Piece, split_prompt
 from mindseye.models.local.vision import MODEL_TYPES, Vision
 from mindseye.models.local.vocabulary import Vocabulary
-from mindseye.models.local.writer import Writer
+from mindseye.models.local.writer import Listener, Writer
 from mindseye.neural.hardware import is_out_of_memory
 from mindseye.neural.worker import WORKER
 
@@ -34,7 +34,7 @@ LOOKAHEAD = 64
 REMEMBERED_IMAGES = 1024
 
 # Its image's place in the queue, its own ticket, and the request.
-_Arrival = tuple[int, int, Request, Future[Reply]]
+_Arrival = tuple[int, int, Request, Listener, Future[Reply]]
 
 
 def has_fast_path(network: Any) -> bool:
@@ -79,7 +79,7 @@ class Engine:
         self._lock = threading.Lock()
         self._scheduled = self._draining = False
 
-    def submit(self, request: Request) -> Future[Reply]:
+    def submit(self, request: Request, listener: Listener = None) -> Future[Reply]:
         """Cancelling the future drops the request at the next turn."""
         future: Future[Reply] = Future()
         with self._lock:
@@ -88,7 +88,7 @@ class Engine:
             for image in request.images[:1]:
                 place = self._first_seen.get(image.digest) or ticket
                 self._first_seen.put(image.digest, place, 1)
-            heapq.heappush(self._arrived, (place, ticket, request, future))
+            heapq.heappush(self._arrived, (place, ticket, request, listener, future))
             if not self._scheduled:
                 self._scheduled = True
                 WORKER.submit(self._turn)
@@ -140,13 +140,15 @@ class Engine:
         return True
 
     def _prepare(self, arrival: _Arrival) -> None:
-        *_, request, future = arrival
+        *_, request, listener, future = arrival
         if future.cancelled():
             return
         try:
             pieces = split_prompt(request, self._chat, self.vision, self._vocabulary)
             length = sum(len(piece.token_ids) for piece in pieces)
-            self._waiting.append(_Row(pieces, Writer(request, self._vocabulary, length), future, length))
+            self._waiting.append(
+                _Row(pieces, Writer(request, self._vocabulary, length, listener), future, length)
+            )
         except Exception as error:
             if is_out_of_memory(error) and self._running:
                 # The encoder needs what the batch holds, so this image waits until the batch is done.

@@ -8,11 +8,12 @@ from typing import Any
 
 import torch
 from pydantic import JsonValue
+from safetensors import safe_open
 from transformers import AutoModelForImageTextToText
 from transformers.utils import cached_file
 
 from mindseye.core.errors import InputError, MindseyeError, ModelError
-from mindseye.core.model import Ability, Reply, Request
+from mindseye.core.model import TEXT_LISTENER, Ability, Reply, Request
 from mindseye.core.record import digest_of
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.engine import Engine, has_fast_path
@@ -22,6 +23,7 @@ from mindseye.models.local.processor import load_processor
 from mindseye.models.local.vocabulary import Vocabulary
 from mindseye.neural.hardware import pick_device, pick_dtype
 from mindseye.neural.kernels import pack_linear_layers
+from mindseye.neural.metering import linear_weights
 from mindseye.neural.pretrained import loading
 from mindseye.neural.worker import compute
 
@@ -48,7 +50,6 @@ class LocalModel:
         self.inside: Inside | None = None
         if has_fast_path(network):
             cache_bytes = cache_bytes or _default_cache_bytes(network)
-            pack_linear_layers(network)
             self.engine = Engine(network, chat, vocabulary, rows, cache_bytes)
             self.inside = Inside(network, chat, vocabulary, self.engine.vision)
             self.abilities |= {"attention"}
@@ -81,12 +82,10 @@ class LocalModel:
             source = name
         options = {"revision": revision or "main", "trust_remote_code": False}
         with loading(name, "an image-text model"):
-            network = AutoModelForImageTextToText.from_pretrained(source, dtype=precision, **options).to(
-                place
-            )
-            processor = load_processor(source, network.config, **options)
             # The hub's cache keeps a revision's files in a folder named for its commit.
             snapshot = Path(cached_file(source, "config.json", revision=options["revision"])).parent
+            network = _load_network(source, snapshot, place, precision, options)
+            processor = load_processor(source, network.config, **options)
         settings: dict[str, JsonValue] = {
             "model": f"hf/{name}",
             "revision": _folder_digest(folder) if folder.is_dir() else snapshot.name,
@@ -98,18 +97,35 @@ class LocalModel:
         try:
             if request.attention and self.inside:
                 return await compute(partial(self.inside.attention, request, request.attention))
-            return await asyncio.wrap_future(self.engine.submit(request))
+            return await asyncio.wrap_future(self.engine.submit(request, TEXT_LISTENER.get()))
         except MindseyeError:
             raise
         except Exception as error:
             raise ModelError(f"The local model failed: {type(error).__name__}: {error}") from error
 
 
+def _load_network(
+    source: str, snapshot: Path, place: torch.device, precision: torch.dtype, options: dict[str, Any]
+) -> Any:
+    # Weights that are widened a layer at a time, as they are packed, are never all in float32 at once.
+    widen_later = place.type == "cpu" and precision == torch.float32 and _stored_types(snapshot) == {"BF16"}
+    dtype = torch.bfloat16 if widen_later else precision
+    network = AutoModelForImageTextToText.from_pretrained(source, dtype=dtype, **options).to(place)
+    if has_fast_path(network):
+        pack_linear_layers(network, precision)
+    return network.float() if widen_later else network
+
+
+def _stored_types(folder: Path) -> set[str]:
+    files = (safe_open(path, "pt") for path in folder.glob("*.safetensors"))
+    return {file.get_slice(name).get_dtype() for file in files for name in file.keys()}  # noqa: SIM118
+
+
 def _default_cache_bytes(network: Any) -> int:
     if network.device.type == "cuda":
         free, _ = torch.cuda.mem_get_info(network.device)
         return int(free) // 2
-    return max(512 * MIB, int(network.get_memory_footprint()) // 4)
+    return max(512 * MIB, linear_weights(network) * network.dtype.itemsize // 4)
 
 
 def _folder_digest(folder: Path) -> str:

@@ -13,8 +13,8 @@ from mindseye.core.record import digest_of
 from mindseye.core.usage import Usage
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.vocabulary import Vocabulary
-from mindseye.models.local.writer import Writer
-from mindseye.neural.metering import flop_counter, linear_flops
+from mindseye.models.local.writer import Listener, Writer
+from mindseye.neural.metering import flop_counter, linear_weights
 from mindseye.neural.worker import WORKER
 
 
@@ -27,17 +27,17 @@ class PlainEngine:
             bos_token_id=usual.bos_token_id, decoder_start_token_id=usual.decoder_start_token_id
         )
         parts = torch.nn.ModuleList([network.get_decoder(), network.get_output_embeddings()])
-        self._token_flops = linear_flops(parts)
+        self._token_flops = 2 * linear_weights(parts)
 
-    def submit(self, request: Request) -> Future[Reply]:
-        return WORKER.submit(self._generate, request)
+    def submit(self, request: Request, listener: Listener = None) -> Future[Reply]:
+        return WORKER.submit(self._generate, request, listener)
 
-    def _generate(self, request: Request) -> Reply:
+    def _generate(self, request: Request, listener: Listener) -> Reply:
         text = self._chat.text(request)
         inputs = self._chat.process(text, [self._chat.picture(image, request) for image in request.images])
         inputs = inputs.to(self._network.device, self._network.dtype)
         token_ids = inputs["input_ids"][0].tolist()
-        writer = Writer(request, self._vocabulary, len(token_ids))
+        writer = Writer(request, self._vocabulary, len(token_ids), listener)
         counting, counter = ExitStack(), flop_counter()
         moments, writing = [time.perf_counter()], True
 

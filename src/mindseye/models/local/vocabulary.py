@@ -8,7 +8,7 @@ from typing import Any
 import llguidance
 import llguidance.hf
 
-from mindseye.core.errors import ModelError
+from mindseye.core.errors import ModelError, PromptTooLong
 from mindseye.core.model import Closing
 
 UNSTATED_CONTEXT = 32_768
@@ -43,7 +43,7 @@ class Vocabulary:
 
     def check_room(self, tokens: int) -> None:
         if tokens >= self.context:
-            raise ModelError(
+            raise PromptTooLong(
                 f"The prompt needs at least {tokens} tokens, and the model's context holds {self.context}. "
                 "Shorten the question, or lower --image-size."
             )

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import torch
@@ -15,15 +15,18 @@ from mindseye.models.local.vocabulary import Vocabulary
 
 # Yields a token for the model to read, and is sent the logits that follow it.
 Steps = Generator[int, torch.Tensor, None]
+Listener = Callable[[str], None] | None
 CUE_ROOM = 8
 
 
 class Writer:
-    def __init__(self, request: Request, vocabulary: Vocabulary, prompt_length: int) -> None:
+    def __init__(
+        self, request: Request, vocabulary: Vocabulary, prompt_length: int, listener: Listener = None
+    ) -> None:
         closing = request.closing
         closing_room = 0 if closing is None else CUE_ROOM + (0 if closing.options else closing.max_tokens)
         vocabulary.check_room(prompt_length + closing_room)
-        self._request, self._vocabulary = request, vocabulary
+        self._request, self._vocabulary, self._listener = request, vocabulary, listener
         self._limit = min(request.max_tokens, vocabulary.context - prompt_length - closing_room)
         self._constraint = JsonConstraint(request.json_schema, vocabulary) if request.json_schema else None
         # A generator of its own keeps a sample independent of its neighbours in the batch.
@@ -63,6 +66,9 @@ class Writer:
             if token in self._vocabulary.ends and not self._request.ignore_eos:
                 break
             tokens.append(token)
+            if self._listener is not None:
+                # A character that is split over tokens decodes to the replacement mark until it is whole.
+                self._listener(self._vocabulary.decode(tokens).rstrip("\ufffd").strip())
             complete = self._constraint is not None and self._constraint.complete
             if closing is not None:
                 at_cue = self._vocabulary.decode(tokens[-CUE_ROOM:]).endswith(closing.cue.strip())

@@ -43,6 +43,7 @@ class Dialect:
             "top_p": 1.0 if request.temperature > 0 else None,
             "seed": request.seed,
             "logprobs": request.want_confidence or None,
+            "ignore_eos": request.ignore_eos or None,
             "response_format": schema if request.json_schema else None,
         }
         return {name: value for name, value in body.items() if value is not None and name not in without}

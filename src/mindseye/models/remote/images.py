@@ -1,19 +1,15 @@
 """Images as data URLs, made off the event loop and once however many calls show them."""
 
 import asyncio
-import base64
-import io
 import threading
 from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from mindseye.core.dataurl import to_data_url
 from mindseye.core.image import Image
 
 MAX_CACHED_BYTES = 128 * 2**20
 MAX_CACHED_IMAGES = 2048
-# Above this a photograph's PNG is slow to make and larger than some servers accept.
-MAX_LOSSLESS_PIXELS = 1_100_000
-_MAX_DRAWING_COLOURS = 4096
 
 _Key = tuple[str, int | None, bool]
 
@@ -40,7 +36,7 @@ class DataUrls:
 
     def _make(self, key: _Key, image: Image) -> str:
         try:
-            url = _encode(image, key[1], key[2])
+            url = to_data_url(image, key[1], key[2])
             with self._lock:
                 self._ready[key] = url
                 self._bytes += len(url)
@@ -50,16 +46,3 @@ class DataUrls:
         finally:
             with self._lock:
                 del self._pending[key]
-
-
-def _encode(image: Image, longest_edge: int | None, enlarge: bool) -> str:
-    pixels = image.shown(longest_edge, enlarge=enlarge)
-    pixels.info = {}  # Comments, places and colour profiles stay on this machine.
-    encoded = io.BytesIO()
-    if pixels.width * pixels.height <= MAX_LOSSLESS_PIXELS or pixels.getcolors(_MAX_DRAWING_COLOURS):
-        kind = "png"
-        pixels.save(encoded, kind, compress_level=1)
-    else:
-        kind = "jpeg"
-        pixels.save(encoded, kind, quality=95, subsampling=0)
-    return f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}"

@@ -14,7 +14,7 @@ import PIL.ImageFont
 from mindseye.core.image import Image
 from mindseye.core.problem import Example, Problem
 
-DEMO_SIZE = 12
+DEMO_SIZE = 24
 WIDTH, HEIGHT = 2048, 1024
 HORIZON = 620
 COLOURS = {"red": "#d62828", "blue": "#1d4ed8", "yellow": "#fcd116", "purple": "#7b2cbf", "orange": "#f77f00"}
@@ -95,7 +95,14 @@ KINDS: dict[str, Callable[[Draw, random.Random], Question]] = {
     "layout": _layout,
     "count": _count,
 }
-ORDER = ("small-print", "colour", "small-print", "layout", "small-print", "count")
+# Half of the set is small print. Eight of those come early, because a short run with fewer could not
+# pass a corrected test even if a strategy mended them all.
+ORDER = (
+    *("small-print", "colour", "small-print", "small-print", "layout", "small-print"),
+    *("small-print", "count", "small-print", "small-print", "small-print", "colour"),
+    *("layout", "count", "small-print", "colour", "layout", "small-print"),
+    *("count", "colour", "small-print", "layout", "count", "small-print"),
+)
 
 
 def demo_examples(seed: int) -> Iterator[Example]:

@@ -1,3 +1,5 @@
+import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,3 +16,19 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public benchmark files are not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if (chromium := shutil.which("chromium")) is None:
+        pytest.skip("chromium is not on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    from support.tiny import save_tiny_model
+
+    return cache(lambda architecture: save_tiny_model(architecture, tmp_path_factory.mktemp(architecture)))

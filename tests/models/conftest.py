@@ -1,13 +1,4 @@
-from functools import cache
-
 import pytest
-
-
-@pytest.fixture(scope="session")
-def tiny_folder(tmp_path_factory):
-    from support.tiny import save_tiny_model
-
-    return cache(lambda architecture: save_tiny_model(architecture, tmp_path_factory.mktemp(architecture)))
 
 
 @pytest.fixture

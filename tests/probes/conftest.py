@@ -5,7 +5,6 @@ import numpy as np
 import PIL.Image
 import pytest
 from support.thinking import plain_tools
-from support.tiny import save_tiny_model
 
 from mindseye.core.image import Image
 from mindseye.models.local import LocalModel
@@ -13,14 +12,9 @@ from mindseye.session import Session, Settings
 
 
 @pytest.fixture(scope="session")
-def folder_of(tmp_path_factory):
-    return cache(lambda architecture: save_tiny_model(architecture, tmp_path_factory.mktemp(architecture)))
-
-
-@pytest.fixture(scope="session")
-def model_of(folder_of):
+def model_of(tiny_folder):
     return cache(
-        lambda architecture: LocalModel.load(str(folder_of(architecture)), device="cpu", dtype="float32")
+        lambda architecture: LocalModel.load(str(tiny_folder(architecture)), device="cpu", dtype="float32")
     )
 
 

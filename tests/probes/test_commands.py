@@ -44,8 +44,8 @@ def run_folder(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "run")
 
 
-def test_attention_on_one_question(data, folder_of, tmp_path):
-    model = f"hf/{folder_of('qwen2_vl')}"
+def test_attention_on_one_question(data, tiny_folder, tmp_path):
+    model = f"hf/{tiny_folder('qwen2_vl')}"
     asked = [data / "0.png", "-q", "What?", "-c", "x", "-c", "y", "-m", model, "--max-tokens", 2]
     found = mindseye("probe", "attention", *asked, "-s", "attend", "--out", tmp_path, "--json").json()
     assert [sum(layer.values()) for layer in found["layers"]] == pytest.approx([1, 1])
@@ -114,9 +114,9 @@ def test_items_are_measured_once_and_failures_are_tried_again(run_folder, monkey
         (["knockout", "RUN", "--layers", "0-2"], "layers 0 to 1"),
     ],
 )
-def test_bad_usage_is_refused(arguments, message, data, finished, folder_of):
+def test_bad_usage_is_refused(arguments, message, data, finished, tiny_folder):
     places = {"IMAGE": data / "0.png", "RUN": finished}
-    places |= {"NEXT": f"hf/{folder_of('llava_next')}", "OTHER": f"hf/{folder_of('llava')}"}
+    places |= {"NEXT": f"hf/{tiny_folder('llava_next')}", "OTHER": f"hf/{tiny_folder('llava')}"}
     done = mindseye("probe", *(places.get(argument, argument) for argument in arguments))
     assert done.code == 2 and message in done.err
 

@@ -34,10 +34,10 @@ def trace(model, problem, run):
 
 
 @pytest.fixture
-def plain(model, folder_of, architecture, monkeypatch):
+def plain(model, tiny_folder, architecture, monkeypatch):
     """Runs a transcript through transformers alone. `change(layer, weights)` may alter the attention."""
     network = AutoModelForImageTextToText.from_pretrained(
-        folder_of(architecture), attn_implementation="eager"
+        tiny_folder(architecture), attn_implementation="eager"
     )
     layers = [layer.self_attn for layer in network.get_decoder().layers]
     module = sys.modules[type(layers[0]).__module__]

@@ -12,15 +12,6 @@ from mindseye.store import RunFolder
 MARKUP = "</script><!--<script><img src=x onerror=\"document.title='run'\"> {{ 7*7 }} $x$ &amp;"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
 def visit(browser):
     """Opens a page, and fails the test if the page has an error or fetches anything."""

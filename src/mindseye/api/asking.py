@@ -1,6 +1,6 @@
 """One question."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +11,13 @@ from mindseye.core.image import Image, ImageLike
 from mindseye.core.model import Model
 from mindseye.core.outcome import Status
 from mindseye.core.problem import MAX_CHOICES, Example, Problem
+from mindseye.core.tool import Tool
 from mindseye.core.trace import Thought, Trace
 from mindseye.core.usage import Usage
 from mindseye.grading import Grader
 from mindseye.registry import DEFAULT_MODEL, ModelOptions, load_strategies
 from mindseye.registry.tools import ToolOptions
+from mindseye.report.costs import itemise
 from mindseye.runner.study import Study
 from mindseye.session import Journal, Settings, Strategy
 
@@ -35,6 +37,49 @@ class Result:
     def cost(self) -> Usage:
         return self.trace.cost
 
+    def _repr_html_(self) -> str:
+        return self.trace._repr_html_()
+
+
+def describe(result: Result) -> dict[str, Any]:
+    """As `ask --json` prints it."""
+    answer = result.trace.answer
+    details = {"method", "reasoning", "confidence", "probabilities"}
+    return {
+        "answer": result.answer,
+        "status": result.status,
+        "thoughts": [thought.model_dump(mode="json") for thought in result.thoughts],
+        "cost": itemise(result.cost, None),
+        "response": answer and answer.text,
+        **(answer.model_dump(include=details) if answer else {}),
+        "error": result.trace.error,
+    }
+
+
+async def solve(
+    problem: Problem,
+    strategies: Mapping[str, Strategy],
+    model: Model,
+    settings: Settings,
+    tools: Mapping[str, Tool],
+    **options: Any,
+) -> Result:
+    """`strategies` holds one, under its name. `options` are further fields of the `Session`."""
+    example = Example(id="question", problem=problem)
+    study = Study([example], strategies, model, settings, tools)
+    study.check()
+    [strategy] = strategies.values()
+    trace = await study.trace(example, strategy, Journal(), **options)
+    grade = await Grader().grade(example, trace)
+    return Result(grade.prediction, grade.status, trace)
+
+
+def one_strategy(strategy: str | Strategy) -> dict[str, Strategy]:
+    strategies = load_strategies([strategy])
+    if len(strategies) > 1:
+        raise InputError("One question takes one strategy. To compare several, use `eval`.")
+    return strategies
+
 
 async def ask_async(
     images: ImageLike | Sequence[ImageLike],
@@ -49,16 +94,9 @@ async def ask_async(
     """As `ask`, for a running event loop."""
     refuse_unknown(options, Settings, ModelOptions, ToolOptions)
     settings = pick(Settings, options)
-    example = Example(id="question", problem=_problem(images, question, choices))
-    strategies = load_strategies([strategy])
-    if len(strategies) > 1:
-        raise InputError("`ask` takes one strategy. To compare several, use `eval`.")
+    problem, strategies = make_problem(images, question, choices), one_strategy(strategy)
     loaded_tools, _ = await tools_from(strategies.values(), tools, options)
-    study = Study([example], strategies, await model_from(model, options), settings, loaded_tools)
-    study.check()
-    trace = await study.trace(example, *strategies.values(), journal=Journal())
-    grade = await Grader().grade(example, trace)
-    return Result(grade.prediction, grade.status, trace)
+    return await solve(problem, strategies, await model_from(model, options), settings, loaded_tools)
 
 
 def ask(
@@ -77,7 +115,7 @@ def ask(
     )
 
 
-def _problem(images: Any, question: str, choices: Sequence[str]) -> Problem:
+def make_problem(images: Any, question: str, choices: Sequence[str]) -> Problem:
     if not question.strip():
         raise InputError("The question is empty.")
     if isinstance(choices, str) or len(choices) == 1 or len(choices) > MAX_CHOICES:

@@ -1,17 +1,16 @@
 """Several strategies over a set of questions."""
 
 import re
-import sys
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from mindseye import datasets, report
 from mindseye.api.blocking import wait_for
+from mindseye.api.hosting import hosting
 from mindseye.api.options import (
     RunOptions,
     UserTool,
@@ -19,9 +18,8 @@ from mindseye.api.options import (
     model_from,
     pick,
     refuse_unknown,
-    tools_from,
 )
-from mindseye.core.errors import InputError, RunStopped
+from mindseye.core.errors import InputError, RunStopped, needs_extra
 from mindseye.core.model import Model
 from mindseye.core.record import digest_of
 from mindseye.core.trace import Trace
@@ -33,7 +31,7 @@ from mindseye.runner.budget import Budgeted
 from mindseye.runner.controls import Controls
 from mindseye.runner.estimate import Estimate, estimate
 from mindseye.runner.execution import Runner
-from mindseye.runner.pinning import pin, run_settings
+from mindseye.runner.pinning import loaded_versions, pin, run_settings
 from mindseye.runner.progress import Progress
 from mindseye.runner.study import Study
 from mindseye.session import Journal, Settings, Strategy
@@ -41,7 +39,6 @@ from mindseye.store import RunFolder
 from mindseye.store.folder import DATABASE_NAME
 
 DEFAULT_STRATEGIES = "direct,cot,caption"
-PACKAGES = ("mindseye", "pillow", "openai", "torch", "transformers", "llguidance", "diffusers")
 
 
 @dataclass(frozen=True)
@@ -57,6 +54,13 @@ class Results:
         with RunFolder(self.folder) as folder:
             return list(report.rows(folder, strategies=list(self.summary.strategies), ids=self._ids))
 
+    def to_pandas(self) -> Any:
+        """`rows` as a data frame."""
+        with needs_extra("notebook", "A data frame"):
+            import pandas
+
+        return pandas.DataFrame(self.rows())
+
     def trace(self, item_id: str, strategy: str) -> Trace:
         with RunFolder(self.folder) as folder:
             trace = folder.trace(item_id, strategy)
@@ -66,6 +70,9 @@ class Results:
 
     def __str__(self) -> str:
         return str(self.summary)
+
+    def _repr_html_(self) -> str:
+        return report.notebook_html(self.summary)
 
 
 class StoppedMidway(RunStopped):
@@ -84,9 +91,11 @@ class Evaluation:
     out: Path
     judge: Model | None
     unavailable_tools: Mapping[str, str]
+    worker_versions: dict[str, str]
 
     @classmethod
-    async def prepare(
+    @asynccontextmanager
+    async def prepared(
         cls,
         data: datasets.Source,
         *,
@@ -96,21 +105,20 @@ class Evaluation:
         judge: str | Model | None = None,
         tools: Sequence[UserTool] = (),
         **options: Any,
-    ) -> "Evaluation":
+    ) -> AsyncIterator["Evaluation"]:
         """The quick checks come first, so that a typing mistake does not wait for a model to load."""
         refuse_unknown(options, RunOptions, Settings, ModelOptions, ToolOptions, datasets.DataOptions)
         run, settings = pick(RunOptions, options), pick(Settings, options)
         run.prices()
         chosen = load_strategies(strategies)
         dataset = datasets.load(data, data_options_from(options), limit=run.limit, seed=settings.seed)
-        loaded = await model_from(model, options)
-        loaded_tools, unavailable = await tools_from(chosen.values(), tools, options)
-        study = Study(dataset.examples, chosen, loaded, settings, loaded_tools)
-        study.check()
-        if isinstance(judge, str):
-            judge = await model_from(judge, {"base_url": run.judge_base_url})
-        folder = _default_folder(study, dataset.name) if out is None else Path(out).expanduser()
-        return cls(study, dataset, run, folder, judge, unavailable)
+        async with hosting(run, model, chosen.values(), tools, options) as held:
+            study = Study(dataset.examples, chosen, held.model, settings, held.tools)
+            study.check()
+            if isinstance(judge, str):
+                judge = await model_from(judge, {"base_url": run.judge_base_url})
+            folder = _default_folder(study, dataset.name) if out is None else Path(out).expanduser()
+            yield cls(study, dataset, run, folder, judge, held.left_out, held.versions)
 
     async def estimate(self) -> Estimate:
         study = self.study
@@ -166,7 +174,7 @@ class Evaluation:
         folder.set_fact(
             "unavailable_tools", folder.fact("unavailable_tools", {}) | dict(self.unavailable_tools)
         )
-        folder.set_fact("versions", _versions() | folder.fact("versions", {}))
+        folder.set_fact("versions", loaded_versions() | self.worker_versions | folder.fact("versions", {}))
         ids = frozenset(example.id for example in self.study.examples)
         return Results(self.out, report.publish(folder, strategies=list(self.study.strategies), ids=ids), ids)
 
@@ -182,10 +190,10 @@ async def evaluate_async(
     **options: Any,
 ) -> Results:
     """As `evaluate`, for a running event loop."""
-    evaluation = await Evaluation.prepare(
+    async with Evaluation.prepared(
         data, model=model, strategies=strategies, out=out, judge=judge, tools=tools, **options
-    )
-    return await evaluation.run()
+    ) as evaluation:
+        return await evaluation.run()
 
 
 def evaluate(
@@ -212,7 +220,3 @@ def _default_folder(study: Study, data_name: str) -> Path:
     label = f"{Path(data_name).stem}-{Path(str(study.model.settings['model'])).name}"
     identity = digest_of([run_settings(study), study.examples[0].problem.fingerprint()])
     return Path("runs") / f"{re.sub(r'[^A-Za-z0-9._]+', '-', label)[:80]}-{identity[:6]}"
-
-
-def _versions() -> dict[str, str]:
-    return {name: version(name) for name in PACKAGES if name.replace("pillow", "PIL") in sys.modules}

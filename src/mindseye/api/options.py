@@ -17,7 +17,7 @@ from mindseye.core.usage import Prices
 from mindseye.datasets import DataOptions
 from mindseye.neural.worker import compute
 from mindseye.registry import DEFAULT_MODEL, ModelOptions
-from mindseye.registry.tools import ToolOptions, prepare_tools
+from mindseye.registry.tools import Needs, ToolOptions, prepare_tools
 from mindseye.session import Strategy
 
 UserTool = Callable[..., Any] | str | PathLike[str]
@@ -36,6 +36,8 @@ class RunOptions(Record):
     price_picture: float | None = _PRICE
     max_cost: float | None = _PRICE
     progress: bool = True
+    ray: bool | str = False
+    ray_workers: int | None = Field(default=None, ge=1, le=1024)
 
     def prices(self) -> Prices | None:
         if self.price_input is not None and self.price_output is not None:
@@ -83,7 +85,7 @@ async def model_from(model: str | Model, options: Mapping[str, Any]) -> Model:
 
 
 async def tools_from(
-    strategies: Iterable[Strategy], tools: Sequence[UserTool], options: Mapping[str, Any]
+    strategies: Iterable[Strategy | Needs], tools: Sequence[UserTool], options: Mapping[str, Any]
 ) -> tuple[dict[str, Tool], dict[str, str]]:
     files = [tool for tool in tools if not callable(tool)]
     functions = [tool for tool in tools if callable(tool)]

@@ -9,6 +9,7 @@ import typer
 from mindseye.cli import model_options as flag
 from mindseye.cli import tool_options as tool_flag
 from mindseye.core.errors import InputError
+from mindseye.core.text import printable
 
 if TYPE_CHECKING:
     from mindseye.api import Image, Result
@@ -41,7 +42,7 @@ def ask(
     dtype: flag.Dtype = "auto",
     detector: tool_flag.Detector = None,
     segmenter: tool_flag.Segmenter = None,
-    depth: tool_flag.DepthModel = None,
+    depth_model: tool_flag.DepthModel = None,
     generator: tool_flag.Generator = None,
     generator_base_url: tool_flag.GeneratorBaseUrl = None,
     tools: tool_flag.ToolFiles = None,
@@ -75,25 +76,12 @@ def _save_pictures(result: "Result", out: Path) -> dict["Image", Path]:
 
 
 def _as_json(result: "Result", saved: dict["Image", Path]) -> dict[str, Any]:
-    from mindseye.report.costs import itemise
+    from mindseye.api.asking import describe
 
-    thoughts = [thought.model_dump(mode="json") for thought in result.thoughts]
-    for thought, shown in zip(result.thoughts, thoughts, strict=True):
+    described = describe(result)
+    for thought, shown in zip(result.thoughts, described["thoughts"], strict=True):
         shown["files"] = [str(saved[image]) for image in thought.images if image in saved]
-    answer = result.trace.answer
-    return {
-        "answer": result.answer,
-        "status": result.status,
-        "thoughts": thoughts,
-        "cost": itemise(result.cost, None),
-        "response": answer and answer.text,
-        **(
-            answer.model_dump(include={"method", "reasoning", "confidence", "probabilities"})
-            if answer
-            else {}
-        ),
-        "error": result.trace.error,
-    }
+    return described
 
 
 def _as_text(result: "Result", choices: list[str], saved: dict["Image", Path]) -> str:
@@ -118,4 +106,4 @@ def _as_text(result: "Result", choices: list[str], saved: dict["Image", Path]) -
     flops = [wording.amount(cost.flops, "flops")] if cost.flops else []
     amounts = [wording.amount(cost.tokens, "tokens"), *flops, f"{wording.number(cost.seconds)} s"]
     lines.append(f"cost: {', '.join(amounts)}")
-    return "\n".join(wording.printable(line) for text in lines for line in text.split("\n"))
+    return "\n".join(printable(line) for text in lines for line in text.split("\n"))

@@ -1,14 +1,29 @@
 """`mindseye eval`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from mindseye.cli import data_options as data_flag
 from mindseye.cli import model_options as flag
 from mindseye.cli import tool_options as tool_flag
 from mindseye.cli.output import finish, tell
+
+_RAY_ADDRESS = re.compile(r"auto|local|ray://.+|[^-].*:\d+")
+
+
+class EvalCommand(TyperCommand):
+    """Typer has no option whose value may be left out, as that of `--ray` may."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        pairs = zip(args, [*args[1:], ""], strict=False)
+        filled = [
+            "--ray=" if one == "--ray" and not _RAY_ADDRESS.fullmatch(after) else one for one, after in pairs
+        ]
+        return super().parse_args(ctx, filled)
 
 
 def evaluate(
@@ -55,9 +70,18 @@ def evaluate(
     device: flag.Device = "auto",
     dtype: flag.Dtype = "auto",
     cache_mb: flag.CacheMb = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            metavar="[ADDRESS]", help="Hold the model on Ray workers: HOST:PORT, or by default here."
+        ),
+    ] = None,
+    ray_workers: Annotated[
+        int | None, typer.Option(help="By default one a GPU, or else one a machine.")
+    ] = None,
     detector: tool_flag.Detector = None,
     segmenter: tool_flag.Segmenter = None,
-    depth: tool_flag.DepthModel = None,
+    depth_model: tool_flag.DepthModel = None,
     generator: tool_flag.Generator = None,
     generator_base_url: tool_flag.GeneratorBaseUrl = None,
     tools: tool_flag.ToolFiles = None,
@@ -74,6 +98,8 @@ def evaluate(
     import asyncio
 
     options["columns"] = data_flag.data_options(columns=columns).columns
+    if ray == "":
+        options["ray"] = True
     try:
         asyncio.run(_run(options, as_json, dry_run))
     except KeyboardInterrupt:
@@ -85,14 +111,15 @@ async def _run(options: dict[str, Any], as_json: bool, dry_run: bool) -> None:
     from mindseye.api.evaluation import DEFAULT_STRATEGIES, Evaluation, StoppedMidway
     from mindseye.cli.command_line import command_line
 
-    evaluation = await Evaluation.prepare(**{"strategies": DEFAULT_STRATEGIES, **options})
-    if dry_run:
-        estimate = await evaluation.estimate()
-        print(estimate.model_dump_json(indent=2) if as_json else estimate)
-        return
     try:
-        finish((await evaluation.run(command_line())).summary, as_json)
+        async with Evaluation.prepared(**{"strategies": DEFAULT_STRATEGIES, **options}) as evaluation:
+            if dry_run:
+                estimate = await evaluation.estimate()
+                print(estimate.model_dump_json(indent=2) if as_json else estimate)
+                return
+            results = await evaluation.run(command_line())
     except StoppedMidway as stop:
         tell(f"Stopped early, so these results are partial. {stop}")
         finish(stop.results.summary, as_json)
         raise typer.Exit(1) from None
+    finish(results.summary, as_json)

@@ -1,5 +1,6 @@
 """The `mindseye` command, and how errors become exit codes."""
 
+import io
 import logging
 import sys
 
@@ -17,6 +18,7 @@ from mindseye.cli import (
     rate,
     report,
     route,
+    serve,
     simulate,
     vbp,
 )
@@ -30,13 +32,14 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(ask.ask)
-app.command("eval")(evaluate.evaluate)
+app.command("eval", cls=evaluate.EvalCommand)(evaluate.evaluate)
 app.command()(data.data)
 app.command()(grade.grade)
 app.command()(report.report)
 app.command()(export.export)
 app.command()(route.route)
 app.command()(rate.rate)
+app.command()(serve.serve)
 app.command()(draw.draw)
 app.command()(calibrate.calibrate)
 app.command()(vbp.vbp)
@@ -46,6 +49,9 @@ app.add_typer(probe.app, name="probe")
 
 def main() -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A reply may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except MindseyeError as error:

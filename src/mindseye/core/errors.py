@@ -17,6 +17,10 @@ class ModelError(MindseyeError):
     """One model call failed. Its item ends in an error, and the run goes on."""
 
 
+class PromptTooLong(ModelError):
+    """The fault is in the request, not in the model."""
+
+
 class ToolError(MindseyeError):
     """A tool could not do what it was asked. The message is fit to show to the model."""
 

@@ -1,6 +1,7 @@
 """What a model is asked, what it replies, and the one method that it needs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Any, Literal, Protocol
 
 from pydantic import Field, JsonValue
@@ -80,6 +81,10 @@ class Reply(Record):
     """The cost of this call with nothing cached."""
     shared: dict[str, Usage] = Field(default_factory=dict)
     """The parts of `usage` that a good engine pays once, each under a key that names the work."""
+
+
+TEXT_LISTENER: ContextVar[Callable[[str], None] | None] = ContextVar("text_listener", default=None)
+"""A model that can do so calls this, from any thread, with all of the reply's text so far."""
 
 
 class Model(Protocol):

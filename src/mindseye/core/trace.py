@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
+from mindseye.core.display import trace_html
 from mindseye.core.image import Box, Image
 from mindseye.core.model import Reply, Request
 from mindseye.core.record import Record
@@ -68,6 +69,9 @@ class Trace(Record):
     def repeat_cost(self) -> Usage:
         """What one more sample like this costs, when its prompt is already paid for."""
         return charge([*self.calls, *self.calls]) - charge(self.calls)
+
+    def _repr_html_(self) -> str:
+        return trace_html(self)
 
     def images(self) -> Iterator[Image]:
         for thought in self.thoughts:

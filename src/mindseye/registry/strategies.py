@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from pydantic import ValidationError
 
@@ -28,7 +28,7 @@ from mindseye.strategies.sketch import Sketch
 from mindseye.strategies.wrapper import makes_thoughts
 from mindseye.strategies.zoom import Zoom
 
-__all__ = ["STRATEGIES", "load_strategies", "specs_by_name", "strategy_settings"]
+__all__ = ["STRATEGIES", "load_strategies", "names_no_file", "specs_by_name", "strategy_settings"]
 
 STRATEGIES: dict[str, Callable[..., Strategy]] = {
     "direct": Direct,
@@ -75,6 +75,18 @@ def specs_by_name(specs: str) -> dict[str, str]:
         for text in split_list(specs)
         for spec, strategy in _expand(text)
     }
+
+
+def names_no_file(spec: Spec) -> bool:
+    """Whether `spec` is a built-in strategy that loads without reading or running any file."""
+    if spec.is_file or spec.head not in STRATEGIES:
+        return False
+    hints = get_type_hints(STRATEGIES[spec.head])
+    kinds = {name: (hints.get(name), *get_args(hints.get(name))) for name in spec.parameters}
+    return all(
+        names_no_file(parse_spec(text)) if Strategy in kinds[name] else Path not in kinds[name]
+        for name, text in spec.parameters.items()
+    )
 
 
 def _expand(text: str, depth: int = 0) -> Iterator[tuple[str, Strategy]]:

@@ -2,8 +2,9 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ class ToolOptions(Record):
 
     detector: str = "google/owlvit-base-patch32"
     segmenter: str = "facebook/sam-vit-base"
-    depth: str = "depth-anything/Depth-Anything-V2-Small-hf"
+    depth_model: str = "depth-anything/Depth-Anything-V2-Small-hf"
     generator: str | None = None
     """openai/NAME or hf/NAME."""
     generator_base_url: str | None = None
@@ -59,7 +60,7 @@ def _generator(options: ToolOptions) -> FunctionTool:
 TOOLS: dict[str, Callable[[ToolOptions], FunctionTool]] = {
     "detect": lambda options: vision.detect_tool(options.detector.removeprefix("hf/"), options.device),
     "segment": lambda options: vision.segment_tool(options.segmenter.removeprefix("hf/"), options.device),
-    "depth": lambda options: vision.depth_tool(options.depth.removeprefix("hf/"), options.device),
+    "depth": lambda options: vision.depth_tool(options.depth_model.removeprefix("hf/"), options.device),
     "zoom": lambda options: FunctionTool(crop.zoom),
     "tile": lambda options: FunctionTool(crop.tile),
     "overlay": lambda options: FunctionTool(crop.overlay),
@@ -67,17 +68,34 @@ TOOLS: dict[str, Callable[[ToolOptions], FunctionTool]] = {
 }
 
 
+@dataclass(frozen=True)
+class Needs:
+    """The tools that some strategies name. It may stand in their place in `prepare_tools`."""
+
+    tools: tuple[str, ...] = ()
+    optional_tools: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, strategies: Iterable["Strategy | Needs"]) -> "Needs":
+        listed = list(strategies)
+        return cls(
+            tuple(name for each in listed for name in getattr(each, "tools", ())),
+            tuple(name for each in listed for name in getattr(each, "optional_tools", ())),
+        )
+
+    def without(self, names: Collection[str]) -> "Needs":
+        return Needs(*(tuple(name for name in group if name not in names) for group in astuple(self)))
+
+
 async def prepare_tools(
-    strategies: Iterable[Strategy], options: ToolOptions, extra: Sequence[Callable[..., Any]] = ()
+    strategies: Iterable[Strategy | Needs], options: ToolOptions, extra: Sequence[Callable[..., Any]] = ()
 ) -> tuple[dict[str, Tool], dict[str, str]]:
     """The usable tools, and the reason why each other one was left out.
 
     Required tools are loaded now, and optional ones when a model first calls them. One that fails then
     leaves the menu and joins the second dict. A user's tool takes the place of a built-in one of its name.
     """
-    strategies = list(strategies)
-    required = [name for strategy in strategies for name in getattr(strategy, "tools", ())]
-    optional = [name for strategy in strategies for name in getattr(strategy, "optional_tools", ())]
+    required, optional = astuple(Needs.of(strategies))
     own = _users_tools(options.files, extra)
     tools: dict[str, Tool] = dict(own)
     left_out: dict[str, str] = {}

@@ -8,10 +8,12 @@ from typing import Any
 
 import jinja2
 
+from mindseye.core.display import NO_MATHS
 from mindseye.report import figures, findings, tables, wording
 from mindseye.report.analysis import analyse
 from mindseye.report.files import replacing
 from mindseye.report.items import Gallery, to_script
+from mindseye.report.probes import probes_of
 from mindseye.report.results import load
 from mindseye.report.summary import Summary
 from mindseye.store import RunFolder
@@ -49,8 +51,13 @@ def publish(
         script_settings=to_script(script_settings),
         command=shlex.join(command) if command else None,
         recipe=recipe(folder, summary),
+        probes=probes_of(folder, summary),
     )
     return summary.model_copy(update={"report": out})
+
+
+def notebook_html(summary: Summary) -> str:
+    return _TEMPLATES.get_template("notebook.html").render(summary=summary, no_maths=NO_MATHS)
 
 
 def recipe(folder: RunFolder, summary: Summary) -> dict[str, dict[str, str]]:

@@ -1,7 +1,9 @@
 """Making sure that a run folder's old results belong with the study that is about to add to it."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib.metadata import version
 from itertools import islice
 from typing import Any
 
@@ -12,10 +14,15 @@ from mindseye.session import Journal, Strategy
 from mindseye.store import RunFolder
 
 REPLAYED_ITEMS = 8
+PACKAGES = ("mindseye", "pillow", "openai", "torch", "transformers", "llguidance", "diffusers")
 
 
 def run_settings(study: Study) -> dict[str, Any]:
     return {**study.model.settings, **study.settings.model_dump(mode="json")}
+
+
+def loaded_versions() -> dict[str, str]:
+    return {name: version(name) for name in PACKAGES if name.replace("pillow", "PIL") in sys.modules}
 
 
 async def pin(study: Study, folder: RunFolder, strategy_settings: Mapping[str, Mapping[str, Any]]) -> None:

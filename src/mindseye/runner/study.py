@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from mindseye.core.errors import InputError
 from mindseye.core.model import Model
@@ -34,11 +35,12 @@ class Study:
                     "outside its group. Run it with `eval` on more items."
                 )
 
-    async def trace(self, example: Example, strategy: Strategy, journal: Journal) -> Trace:
+    async def trace(self, example: Example, strategy: Strategy, journal: Journal, **options: Any) -> Trace:
+        """`options` are further fields of the `Session`."""
         if route := getattr(strategy, "for_category", None):
             strategy = route(example.category)
         donor = self._donors.get(example.id) if getattr(strategy, "needs_donor", False) else None
-        session = Session(self.model, self.settings, self.tools, journal, donor=donor)
+        session = Session(self.model, self.settings, self.tools, journal, donor=donor, **options)
         return await session.run(strategy, example.problem)
 
     @cached_property

@@ -53,6 +53,9 @@ class Session:
     """An unrelated problem of the same set, for the ablation that borrows another item's thought."""
     rewrite: Rewrite | None = None
     """Changes what `answer` shows the model. Ablations set it."""
+    history: tuple[Message, ...] = ()
+    """The earlier turns of a conversation, which go before every prompt."""
+    on_thought: Callable[[Thought], None] | None = None
     thoughts: list[Thought] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
 
@@ -90,6 +93,8 @@ class Session:
     def note(self, thought: Thought) -> Thought:
         """Put a thought in the trace."""
         self.thoughts.append(thought)
+        if self.on_thought is not None:
+            self.on_thought(thought)
         return thought
 
     async def generate(self, messages: Sequence[Message], **options: Any) -> Reply:
@@ -172,7 +177,7 @@ class Session:
 
     def _request(self, messages: Sequence[Message], **options: Any) -> Request:
         shared = self.settings.model_dump(include={"temperature", "image_size", "enlarge"})
-        request = Request(messages=tuple(messages), **{**shared, **options})
+        request = Request(messages=(*self.history, *messages), **{**shared, **options})
         if request.temperature == 0:
             # Without a seed, strategies that make the same greedy call share it.
             return request

@@ -1,0 +1,85 @@
+"""The driver's stand-ins for the model and the tools that the workers hold."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import JsonValue
+
+from mindseye.api.cluster.joining import connected, shares_of_cluster
+from mindseye.api.cluster.pool import Pool
+from mindseye.api.cluster.worker import Offer
+from mindseye.api.options import UserTool, tools_from
+from mindseye.core.errors import MindseyeError
+from mindseye.core.image import Image
+from mindseye.core.model import Model, Reply, Request
+from mindseye.core.tool import Tool, ToolResult
+from mindseye.registry.tools import Needs
+from mindseye.session import Strategy
+
+
+class _Model:
+    def __init__(self, pool: Pool, offer: Offer, workers: int) -> None:
+        self._pool = pool
+        self.settings, self.abilities = offer.settings, offer.abilities
+        self.concurrency = offer.concurrency * workers
+
+    async def generate(self, request: Request) -> Reply:
+        shard = request.images[0].digest if request.images else str(request.messages[0].parts[0])[:200]
+        reply: Reply | MindseyeError = await self._pool.call(shard, "generate", request)
+        if isinstance(reply, MindseyeError):
+            raise reply
+        return reply
+
+
+@dataclass
+class _Tool:
+    pool: Pool
+    left_out: dict[str, str]
+    name: str
+    settings: Mapping[str, JsonValue]
+    description: str
+    parameters: Mapping[str, Any]
+    takes_image: bool
+
+    @property
+    def failure(self) -> str | None:
+        return self.left_out.get(self.name)
+
+    async def prepare(self) -> None:
+        """The workers have."""
+
+    async def __call__(self, image: Image | None, arguments: Mapping[str, JsonValue]) -> ToolResult:
+        result: ToolResult | MindseyeError
+        shard = image.digest if image else str(arguments)[:200]
+        result, failure = await self.pool.call(shard, "use", self.name, image, arguments)
+        if failure is not None:
+            self.left_out[self.name] = failure
+        if isinstance(result, MindseyeError):
+            raise result
+        return result
+
+
+@asynccontextmanager
+async def hosted(
+    address: str | None,
+    workers: int | None,
+    model: str | Model,
+    strategies: Iterable[Strategy],
+    tools: Sequence[UserTool],
+    options: Mapping[str, Any],
+) -> AsyncIterator[tuple[Model, dict[str, Tool], dict[str, str], dict[str, str]]]:
+    """The model, the tools, those left out, and the workers' versions. A user's tools run in the driver."""
+    own, _ = await tools_from([], tools, options)
+    with connected(address, model):
+        shares = shares_of_cluster(workers, wants_gpus=options.get("device") != "cpu")
+        if rate := options.get("requests_per_minute"):
+            options = {**options, "requests_per_minute": rate / len(shares)}
+        pool = Pool([model, Needs.of(strategies).without(own), options])
+        try:
+            offer = await pool.start(shares)
+            built_in = {facts["name"]: _Tool(pool, offer.left_out, **facts) for facts in offer.tools}
+            yield (_Model(pool, offer, len(shares)), {**own, **built_in}, offer.left_out, offer.versions)
+        finally:
+            pool.close()

@@ -1,0 +1,42 @@
+"""Where a run's model and tools are held: in this process, or on a Ray cluster."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from mindseye.api.options import RunOptions, UserTool, model_from, tools_from
+from mindseye.core.errors import InputError, needs_extra
+from mindseye.core.model import Model
+from mindseye.core.tool import Tool
+from mindseye.session import Strategy
+
+
+@dataclass(frozen=True)
+class Held:
+    model: Model
+    tools: dict[str, Tool]
+    left_out: dict[str, str]
+    versions: dict[str, str] = field(default_factory=dict)
+    """Of the packages that workers have loaded."""
+
+
+@asynccontextmanager
+async def hosting(
+    run: RunOptions,
+    model: str | Model,
+    strategies: Iterable[Strategy],
+    tools: Sequence[UserTool],
+    options: Mapping[str, Any],
+) -> AsyncIterator[Held]:
+    if run.ray:
+        with needs_extra("ray", "--ray"):
+            from mindseye.api.cluster import hosted
+
+        address = run.ray if isinstance(run.ray, str) else None
+        async with hosted(address, run.ray_workers, model, strategies, tools, options) as parts:
+            yield Held(*parts)
+    elif run.ray_workers:
+        raise InputError("--ray-workers needs --ray.")
+    else:
+        yield Held(await model_from(model, options), *await tools_from(strategies, tools, options))

@@ -1,0 +1,1 @@
+"""Where users meet mindseye from other software."""

@@ -1,0 +1,27 @@
+"""A conversation as the problem that a strategy works on."""
+
+from collections.abc import Sequence
+
+from mindseye.api.asking import make_problem
+from mindseye.core.errors import InputError
+from mindseye.core.image import Image
+from mindseye.core.model import Message
+from mindseye.core.problem import Problem
+
+SHOWN_BELOW = "(An image, shown with the last question.)"
+
+
+def as_problem(messages: Sequence[Message], choices: Sequence[str]) -> tuple[Problem, tuple[Message, ...]]:
+    """The last turn is the question, and the others its history.
+
+    Every turn's images go with the question, so that tools can work on them and thoughts can number them.
+    """
+    if not messages or messages[-1].role != "user":
+        raise InputError("The last message must be the user's question.")
+    images = [part for message in messages for part in message.parts if isinstance(part, Image)]
+    history = tuple(Message(role=turn.role, parts=(_text(turn) or SHOWN_BELOW,)) for turn in messages[:-1])
+    return make_problem(images, _text(messages[-1]), choices), history
+
+
+def _text(message: Message) -> str:
+    return "\n".join(part for part in message.parts if isinstance(part, str))

@@ -1,0 +1,65 @@
+"""The routes."""
+
+import time
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
+from starlette.exceptions import HTTPException
+
+from mindseye.core.errors import MindseyeError
+from mindseye.integrations.server import completion
+from mindseye.integrations.server.asked import Asked
+from mindseye.integrations.server.errors import Refusal
+from mindseye.integrations.server.gate import Gate, Limits
+from mindseye.integrations.server.page import CONTENT_POLICY, render_page
+from mindseye.integrations.server.service import PLAIN, Service
+
+
+def make_app(service: Service, limits: Limits) -> FastAPI:
+    # FastAPI's own pages load their scripts from other sites.
+    app = FastAPI(title="mindseye", openapi_url=None)
+    app.add_middleware(Gate, limits=limits)
+    page, started = render_page(), int(time.time())
+
+    def entry(name: str) -> dict[str, Any]:
+        behind = service.model.settings["model"]
+        return {"id": name, "object": "model", "created": started, "owned_by": "mindseye", "root": behind}
+
+    @app.get("/")
+    async def home() -> Response:
+        return HTMLResponse(page, headers={"content-security-policy": CONTENT_POLICY})
+
+    @app.get("/v1/models")
+    async def models() -> Response:
+        return JSONResponse({"object": "list", "data": [entry(name) for name in service.names]})
+
+    @app.get("/v1/models/{name:path}")
+    async def model(name: str) -> Response:
+        if name != PLAIN:
+            service.strategy(name)
+        return JSONResponse(entry(name))
+
+    @app.post("/v1/chat/completions")
+    async def chat(request: Request) -> Response:
+        asked = Asked.parse(await request.body())
+        work = await service.prepare(asked)
+        if asked.stream:
+            headers = {"cache-control": "no-cache"}
+            return StreamingResponse(completion.chunks(asked, work), 200, headers, "text/event-stream")
+        return JSONResponse(await completion.whole(asked, work))
+
+    @app.exception_handler(MindseyeError)
+    async def refuse(_: Request, error: MindseyeError) -> Response:
+        return Refusal.of(error).response()
+
+    @app.exception_handler(HTTPException)
+    async def no_route(_: Request, error: HTTPException) -> Response:
+        message = f"{error.detail}. The routes are GET /v1/models and POST /v1/chat/completions."
+        return Refusal(error.status_code, "unknown_url", message).response()
+
+    @app.exception_handler(Exception)
+    async def fault(_: Request, error: Exception) -> Response:
+        return Refusal(500, "internal_error", "The server failed. Its log has the cause.").response()
+
+    return app

@@ -1,0 +1,125 @@
+"""A result as a chat completion, whole or in chunks."""
+
+import asyncio
+import json
+import time
+import uuid
+from collections.abc import AsyncIterator
+from typing import Any
+
+from mindseye.api.asking import Result, describe
+from mindseye.core.dataurl import to_data_url
+from mindseye.core.errors import MindseyeError
+from mindseye.core.trace import Thought
+from mindseye.core.usage import Usage
+from mindseye.integrations.server.asked import Asked
+from mindseye.integrations.server.errors import Refusal
+from mindseye.integrations.server.service import Work
+
+PICTURE_EDGE = 1024
+
+
+async def whole(asked: Asked, work: Work) -> dict[str, Any]:
+    result = await work(None)
+    message, finish = _message(asked, result)
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", **message},
+        "finish_reason": finish,
+        "logprobs": None,
+    }
+    return {
+        **_head(asked, "chat.completion"),
+        "choices": [choice],
+        "usage": _usage(result.cost),
+        "thoughts": [await _shown(thought) for thought in result.thoughts],
+        **_extras(asked, result),
+    }
+
+
+async def chunks(asked: Asked, work: Work) -> AsyncIterator[str]:
+    """Each thought goes out as it is made, in a chunk with no content, which a plain client passes over."""
+    head = _head(asked, "chat.completion.chunk")
+
+    def chunk(delta: dict[str, Any], finish: str | None = None, **more: Any) -> str:
+        return _event({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], **more})
+
+    loop, sent = asyncio.get_running_loop(), ""
+    news: asyncio.Queue[Thought | str | None] = asyncio.Queue()
+
+    def tell(item: Thought | str | None) -> None:
+        loop.call_soon_threadsafe(news.put_nowait, item)
+
+    task = asyncio.ensure_future(work(tell))
+    task.add_done_callback(lambda _: tell(None))
+    try:
+        yield chunk({"role": "assistant", "content": ""})
+        while (item := await news.get()) is not None:
+            if isinstance(item, Thought):
+                yield chunk({}, thoughts=[await _shown(item)])
+            elif item.startswith(sent) and item != sent:
+                yield chunk({"content": item.removeprefix(sent)})
+                sent = item
+        result = task.result()
+        message, finish = _message(asked, result)
+        yield chunk({**message, "content": message["content"].removeprefix(sent)})
+        yield chunk({}, finish, **_extras(asked, result))
+        if asked.stream_options and asked.stream_options.include_usage:
+            yield _event({**head, "choices": [], "usage": _usage(result.cost)})
+    except MindseyeError as error:
+        yield _event(Refusal.of(error).body())
+    finally:
+        task.cancel()
+    yield "data: [DONE]\n\n"
+
+
+def _event(content: dict[str, Any]) -> str:
+    return f"data: {json.dumps(content)}\n\n"
+
+
+def _head(asked: Asked, kind: str) -> dict[str, Any]:
+    return {
+        "id": f"chatcmpl-{uuid.uuid4().hex}",
+        "object": kind,
+        "created": int(time.time()),
+        "model": asked.model,
+    }
+
+
+def _message(asked: Asked, result: Result) -> tuple[dict[str, str], str]:
+    answer = result.trace.answer
+    assert answer is not None
+    end = min(
+        (answer.text.index(stop) for stop in asked.stop or () if stop and stop in answer.text), default=None
+    )
+    reasoning = {"reasoning_content": answer.reasoning} if answer.reasoning else {}
+    return {
+        "content": answer.text[:end],
+        **reasoning,
+    }, "length" if answer.truncated and end is None else "stop"
+
+
+def _extras(asked: Asked, result: Result) -> dict[str, Any]:
+    described = describe(result)
+    trace = {"trace": result.trace.model_dump(mode="json")} if asked.trace else {}
+    return {name: described[name] for name in ("answer", "status", "cost")} | trace
+
+
+async def _shown(thought: Thought) -> dict[str, Any]:
+    shown = thought.model_dump(mode="json")
+    for image, entry in zip(thought.images, shown["images"], strict=True):
+        entry["url"] = await asyncio.to_thread(to_data_url, image, PICTURE_EDGE)
+    return shown
+
+
+def _usage(cost: Usage) -> dict[str, Any] | None:
+    """Of every call that was made for the answer. None where the model did not say."""
+    if cost.tokens is None:
+        return None
+    hidden = {"completion_tokens_details": {"reasoning_tokens": cost.reasoning_tokens}}
+    return {
+        "prompt_tokens": cost.input_tokens,
+        "completion_tokens": cost.output_tokens,
+        "total_tokens": cost.tokens,
+        **({} if cost.reasoning_tokens is None else hidden),
+    }

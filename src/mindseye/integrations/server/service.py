@@ -1,0 +1,166 @@
+"""The model, tools and strategies behind the endpoint."""
+
+import asyncio
+import random
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Any
+
+from mindseye.api.asking import Result, one_strategy, solve
+from mindseye.api.options import UserTool, model_from, pick, tools_from
+from mindseye.core.errors import InputError, ModelError, PromptTooLong, unknown_name
+from mindseye.core.model import TEXT_LISTENER, Message, Model, Reply, Request
+from mindseye.core.problem import Problem
+from mindseye.core.tool import Tool
+from mindseye.core.trace import Answer, ModelCall, Thought, Trace
+from mindseye.integrations.conversation import as_problem
+from mindseye.integrations.server.asked import Asked
+from mindseye.integrations.server.errors import Refusal
+from mindseye.registry.specs import parse_spec
+from mindseye.registry.strategies import STRATEGIES, load_strategies, names_no_file
+from mindseye.registry.tools import Needs
+from mindseye.runner.study import Study
+from mindseye.session import Settings, Strategy
+
+PLAIN = "plain"
+PLAIN_TOKENS = 4096
+# A chat request has nowhere to put the thoughts that this one shows.
+NEEDS_DATA = ("given",)
+
+Listener = Callable[[Thought | str], None]
+"""Told of each thought as it is made, and for `plain` of the reply's text so far."""
+Work = Callable[[Listener | None], Awaitable[Result]]
+
+
+@dataclass(frozen=True)
+class Service:
+    model: Model
+    settings: Settings
+    tools: Mapping[str, Tool]
+    strategies: Mapping[str, Strategy]
+    allow_urls: bool = False
+
+    @classmethod
+    async def load(
+        cls,
+        model: str | Model,
+        strategies: Sequence[str | Strategy] = (),
+        tools: Sequence[UserTool] = (),
+        allow_urls: bool = False,
+        **options: Any,
+    ) -> "Service":
+        """With no `strategies`, every built-in one that this model and these tools can run."""
+        settings = pick(Settings, options)
+        wanted = load_strategies(strategies or [name for name in STRATEGIES if name not in NEEDS_DATA])
+        loaded = await model_from(model, options)
+        needs = Needs.of(wanted.values())
+        if strategies:
+            Study([], wanted, loaded).check()
+        else:
+            # As optional tools they load when a request first needs them, and one that cannot is left out.
+            needs = Needs(optional_tools=(*needs.tools, *needs.optional_tools))
+            needs = needs.without([] if options.get("generator") else ["generate"])
+        found, _ = await tools_from([needs], tools, options)
+        usable = {
+            name: each
+            for name, each in wanted.items()
+            if found.keys() >= {*Needs.of([each]).tools}
+            and loaded.abilities >= {*getattr(each, "needs_abilities", ())}
+        }
+        return cls(loaded, settings, found, usable, allow_urls)
+
+    @property
+    def names(self) -> list[str]:
+        return [PLAIN, *self.strategies]
+
+    def strategy(self, name: str) -> dict[str, Strategy]:
+        """A served strategy, perhaps with parameters and ablations, under its name."""
+        if name in self.strategies:
+            return {name: self.strategies[name]}
+        if re.split(r"[(:]", name)[0] not in self.strategies.keys() & STRATEGIES:
+            raise Refusal(404, "model_not_found", str(unknown_name("model", name[:200], self.names)), "model")
+        if not names_no_file(parse_spec(name)):
+            raise InputError("A request cannot name a file. Give this strategy to the server, with -s.")
+        return one_strategy(name)
+
+    async def prepare(self, asked: Asked) -> Work:
+        """Refuses a bad request now, while its status can still be set. Gives the work as a function."""
+        strategy = None if asked.model == PLAIN else self.strategy(asked.model)
+        messages = await asyncio.to_thread(asked.conversation, allow_urls=self.allow_urls)
+        settings = self._settings(asked)
+        if strategy is None:
+            messages[-1] = _with_choices(messages[-1], asked.choices)
+            return lambda listener: self._pass_through(asked, messages, settings, listener)
+        for name, wanted in {"response_format": asked.json_schema, "ignore_eos": asked.ignore_eos}.items():
+            if wanted:
+                raise Refusal(400, "unsupported_parameter", f"`{name}` needs the model `{PLAIN}`.", name)
+        Study([], strategy, self.model).check()
+        problem, history = as_problem(messages, asked.choices)
+        return lambda listener: self._think(problem, history, strategy, settings, listener)
+
+    def _settings(self, asked: Asked) -> Settings:
+        given = {
+            "max_tokens": asked.max_completion_tokens or asked.max_tokens,
+            "temperature": asked.temperature,
+            "image_size": asked.image_size,
+            # As on any chat server, two requests with no seed are two samples.
+            "seed": random.randrange(2**31) if asked.seed is None else asked.seed,
+        }
+        return self.settings.model_copy(
+            update={name: each for name, each in given.items() if each is not None}
+        )
+
+    async def _think(
+        self,
+        problem: Problem,
+        history: tuple[Message, ...],
+        strategy: dict[str, Strategy],
+        settings: Settings,
+        listener: Listener | None,
+    ) -> Result:
+        model = _Strict(self.model)
+        result = await solve(
+            problem, strategy, model, settings, self.tools, history=history, on_thought=listener
+        )
+        if result.trace.error is not None:
+            raise ModelError(result.trace.error)
+        return result
+
+    async def _pass_through(
+        self, asked: Asked, messages: Sequence[Message], settings: Settings, listener: Listener | None
+    ) -> Result:
+        request = Request(
+            messages=tuple(messages),
+            max_tokens=settings.max_tokens or PLAIN_TOKENS,
+            seed=settings.seed if settings.temperature else None,
+            json_schema=asked.json_schema,
+            ignore_eos=asked.ignore_eos,
+            **settings.model_dump(include={"temperature", "image_size", "enlarge"}),
+        )
+        # Text that is sent cannot be taken back, and both of these may alter what is already written.
+        TEXT_LISTENER.set(None if asked.stop or asked.json_schema else listener)
+        reply = await self.model.generate(request)
+        answer = Answer(text=reply.text, reasoning=reply.reasoning or "", truncated=reply.stop == "length")
+        trace = Trace(calls=(ModelCall(request=request, reply=reply),), answer=answer, cost=reply.usage)
+        return Result(None, trace.status, trace)
+
+
+class _Strict:
+    """A prompt that is too long is the client's fault, so it must not end up as a trace's error."""
+
+    def __init__(self, model: Model) -> None:
+        self.settings, self.abilities, self.concurrency = model.settings, model.abilities, model.concurrency
+        self._model = model
+
+    async def generate(self, request: Request) -> Reply:
+        try:
+            return await self._model.generate(request)
+        except PromptTooLong as error:
+            raise Refusal.of(error) from error
+
+
+def _with_choices(message: Message, choices: Sequence[str]) -> Message:
+    lettered = "".join(f"\n{letter}. {text}" for letter, text in zip(ascii_uppercase, choices, strict=False))
+    return message.model_copy(update={"parts": (*message.parts, lettered)}) if choices else message

@@ -1,11 +1,12 @@
 PYTHON ?= python3
+DATA ?= mmvp
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
 .PHONY: demo test lint bench install
 
 demo: $(INSTALLED)
-	$(BIN)/mindseye eval demo -s direct,zoom --controls --image-size 512 --out runs/demo
+	$(BIN)/mindseye eval demo --limit 11 -s direct,zoom --controls --image-size 512 --out runs/demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest
@@ -18,6 +19,7 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/study.py $(DATA)
 	$(BIN)/python benchmarks/simulator.py
 
 install: $(INSTALLED)

@@ -42,4 +42,5 @@ def seconds(run, *arguments):
 
 
 def describe(model):
-    return f"{model.settings['model']}, {model.settings['dtype']}, {model.network.device}, {torch.get_num_threads()} threads"
+    place = f"{model.network.device}, {torch.get_num_threads()} threads"
+    return f"{model.settings['model']}, {model.settings['dtype']}, {place}"

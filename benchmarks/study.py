@@ -60,7 +60,8 @@ def main():
     loop = statistics.fmean(times) * len(calls) + charge(tool_calls).seconds
     error = statistics.stdev(times) * (len(calls) * (len(calls) - len(times)) / len(times)) ** 0.5
     print(
-        f"{describe(model)}\n{results.summary.items} items, {len(calls)} model calls, {len(times)} timed in the loop"
+        describe(model),
+        f"\n{results.summary.items} items, {len(calls)} model calls, {len(times)} timed in the loop",
     )
     print(f"{'generate loop':<16}{loop:8.0f} s, standard error {error:.0f} s")
     print(f"{'mindseye eval':<16}{ours:8.0f} s{loop / ours:6.1f} x")

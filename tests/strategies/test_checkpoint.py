@@ -125,7 +125,7 @@ def test_the_model_can_be_the_checker():
     script = looking("The total is off. Answer: B", "Answer: A")
     trace, requests = run(Checkpoint(every=20, checker="vision"), script)
     assert [check.kind for check in kinds(trace, "exact-check", "vision-check")] == ["vision-check"] * 2
-    assert sum("Finding (image 1): The total is off." in text_of(request) for request in requests) == 1
+    assert sum("Image 1: The total is off." in text_of(request) for request in requests) == 1
 
 
 def test_with_both_the_model_looks_only_at_what_passed_the_exact_check():

@@ -25,7 +25,7 @@ def test_each_image_gets_its_own_crop():
     model = ScriptedModel()
     trace = trace_of("zoom", question(scene("red"), picture("white"), scene("blue")), model)
     assert [middle(image) for image in model.requests[-1].images[3:]] == [RED, BLUE]
-    assert "(image 5): A close-up of a part of image 3" in text_of(model.requests[-1])
+    assert "Image 5: A close-up of a part of image 3" in text_of(model.requests[-1])
     assert [thought.kind for thought in trace.thoughts] == ["zoom", "note", "zoom"]
 
 

@@ -31,9 +31,11 @@ def compose(
         label = thought.kind.replace("-", " ").capitalize()
         numbers = [str(position + offset + 1) for offset in range(len(thought.images))]
         position += len(numbers)
-        where = f" (image {', '.join(numbers)})" if numbers else ""
-        if thought.text or numbers:
-            sections.append(f"{label}{where}: {thought.text}" if thought.text else f"{label}{where}.")
+        if thought.text:
+            # A small model takes a label such as "Zoom" for a word that is written in the picture.
+            sections.append(f"{'Image ' + ', '.join(numbers) if numbers else label}: {thought.text}")
+        elif numbers:
+            sections.append(f"{label} (image {', '.join(numbers)}).")
     return Message(parts=(*images, "\n\n".join([*sections, instruction])))
 
 

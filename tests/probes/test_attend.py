@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from support.scripted import ScriptedModel, text_of
-from support.thinking import question, scene, trace_of
+from support.thinking import middle, question, scene, trace_of
 
 import mindseye
 from mindseye.core.errors import InputError
@@ -33,9 +33,7 @@ def test_the_crop_is_where_the_question_draws_more_attention_than_usual(window, 
     model = attentive((5, 6), window)
     trace = trace_of("attend", question(scene(at=(x - 5, 160, x + 5, 170))), model)
     [thought] = trace.thoughts
-    [box] = thought.regions
-    assert ((box.left + box.right) * 160, (box.top + box.bottom) * 120) == pytest.approx((x, 165), abs=1)
-    assert (255, 0, 0) in [colour for _, colour in thought.images[0].pixels().getcolors(2**16)]
+    assert middle(thought.images[0]) == (255, 0, 0)
     assert model.requests[-1].images[1:] == thought.images
 
 

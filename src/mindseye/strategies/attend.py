@@ -77,7 +77,8 @@ class Attend:
 def standing_out(image: Image, asked: AttentionMap, generic: AttentionMap, size: float) -> Box | None:
     """The box around the patch with the highest ratio of the two. None if no patch stands out."""
     usual = np.array(generic.rows)
-    ratio = np.array(asked.rows) / (usual + FLOOR * usual.mean() + np.finfo(float).tiny)
+    floor = FLOOR * usual.mean() + np.finfo(float).tiny
+    ratio = (np.array(asked.rows) + floor) / (usual + floor)
     excess = np.maximum(ratio - np.median(ratio), 0)
     if not excess.any():
         return None

@@ -69,7 +69,8 @@ def closed_object(**properties: Any) -> dict[str, Any]:
 
 
 def text_schema(longest: int) -> dict[str, Any]:
-    return {"type": "string", "pattern": rf'^[^"\\\x00-\x1f]{{1,{longest}}}$'}
+    """It cannot open with a mark, which a small model writes there in the belief that the text has ended."""
+    return {"type": "string", "pattern": rf'^[^"\\\x00-\x20,.:;\]}}][^"\\\x00-\x1f]{{0,{longest - 1}}}$'}
 
 
 def json_values(text: str) -> Iterator[Any]:

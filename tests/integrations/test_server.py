@@ -73,6 +73,13 @@ def test_a_stream_has_the_thoughts_first_and_adds_up_to_the_whole_reply():
     assert middle(from_data_url(chunks[1].thoughts[0]["images"][0]["url"])) == (255, 0, 0)
 
 
+def test_a_stream_shows_an_ablated_thought_and_not_the_one_it_replaces():
+    with serving(ScriptedModel(describing)) as client:
+        chunks = list(client.chat.completions.create(model="caption:blank", messages=QUESTION, stream=True))
+    [thought] = [thought for chunk in chunks for thought in getattr(chunk, "thoughts", ())]
+    assert "red" not in thought["text"]
+
+
 def test_earlier_turns_and_their_images_reach_the_model():
     model, image = ScriptedModel(), picture()
     messages = [turn("Be brief.", role="developer"), turn(image, "Look."), turn("Seen.", role="assistant")]

@@ -29,7 +29,10 @@ def observer():
         sight = f"saw {' '.join(seen(request))}"
         if request.json_schema:
             return json.dumps(
-                {"reasoning": sight, "action": LOOK if "Zoom" not in text_of(request) else {"tool": "answer"}}
+                {
+                    "reasoning": sight,
+                    "action": LOOK if "result of zoom" not in text_of(request) else {"tool": "answer"},
+                }
             )
         return Reply(text=sight, confidence=0.5)
 

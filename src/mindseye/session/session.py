@@ -83,6 +83,10 @@ class Session:
         """A session with its own random seeds and, if given, other `Settings`."""
         return replace(self, path=(*self.path, name), settings=self.settings.model_copy(update=settings))
 
+    def aside(self, rewrite: Rewrite | None = None) -> "Session":
+        """A session whose calls count, but whose thoughts stay out of the trace."""
+        return replace(self, rewrite=rewrite, thoughts=[], on_thought=None)
+
     def can(self, ability: Ability) -> bool:
         return ability in self.model.abilities
 

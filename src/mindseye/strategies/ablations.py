@@ -55,7 +55,7 @@ class Ablated(Wrapper):
         source = session.donor if "swapped" in self.ablations else problem
         if source is None:
             raise InputError("`:swapped` borrows another item's thought. Use it on a set of unrelated items.")
-        describer = _Describer(source, replace(session, thoughts=[]))
+        describer = _Describer(source, session.aside(session.rewrite))
         answered = False
 
         async def rewrite(asked: Problem, thoughts: Sequence[Thought]) -> tuple[Problem, Sequence[Thought]]:
@@ -69,10 +69,12 @@ class Ablated(Wrapper):
                 thoughts = [_blank(thought) for thought in thoughts]
             if "thought-only" in self.ablations:
                 asked = asked.model_copy(update={"images": ()})
-            session.thoughts[:] = [thought.model_copy(update={"parents": ()}) for thought in thoughts]
+            session.thoughts.clear()
+            for thought in thoughts:
+                session.note(thought.model_copy(update={"parents": ()}))
             return await session.rewrite(asked, thoughts) if session.rewrite else (asked, thoughts)
 
-        altered = replace(session, rewrite=rewrite, thoughts=[])
+        altered = session.aside(rewrite)
         if "as-text" in self.ablations:
             shared = {part.name: getattr(altered, part.name) for part in fields(Session)}
             altered = _WordsOnlySession(**shared, describer=describer)

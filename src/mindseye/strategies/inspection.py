@@ -1,7 +1,6 @@
 """The two checkers of a drawn state: exact rules, and the model's own eyes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 from mindseye.core.image import Image
@@ -55,7 +54,7 @@ def _describe(verdict: Verdict) -> str:
 
 async def _look(problem: Problem, session: Session, picture: Image, explain: bool) -> Verdict:
     # An ablation alters what the final answer sees, and not what the checker sees.
-    session = replace(session, rewrite=None, thoughts=[])
+    session = session.aside()
     images = (*problem.images, picture)
     question = Problem(question=LOOK.format(question=problem.question), images=images, choices=CHOICES)
     steered = session.can("steer")

@@ -1,7 +1,7 @@
 """Rounds of reasoning and looking."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import Field, PositiveInt
@@ -39,7 +39,7 @@ class Interleave(ToolUser):
             if not bench.menu or not bench.room or self._over_budget(session.spent):
                 break
             # The trace gets the reasoning and the result, which say all that the raw JSON does.
-            step = await replace(session, thoughts=[]).think(
+            step = await session.aside().think(
                 problem,
                 STEP.format(tools=bench.describe()),
                 max_tokens=self.max_tokens,

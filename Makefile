@@ -1,4 +1,5 @@
 PYTHON ?= python3
+ITEMS ?= 10
 DATA ?= mmvp
 BIN := .venv/bin
 INSTALLED := .venv/installed
@@ -6,7 +7,7 @@ INSTALLED := .venv/installed
 .PHONY: demo test lint bench install
 
 demo: $(INSTALLED)
-	$(BIN)/mindseye eval demo --limit 11 -s direct,zoom --controls --image-size 512 --out runs/demo
+	$(BIN)/mindseye eval demo --limit $(ITEMS) -s direct,zoom --controls --image-size 512 --out runs/demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest

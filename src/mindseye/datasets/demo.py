@@ -95,14 +95,7 @@ KINDS: dict[str, Callable[[Draw, random.Random], Question]] = {
     "layout": _layout,
     "count": _count,
 }
-# Half of the set is small print. Eight of those come early, because a short run with fewer could not
-# pass a corrected test even if a strategy mended them all.
-ORDER = (
-    *("small-print", "colour", "small-print", "small-print", "layout", "small-print"),
-    *("small-print", "count", "small-print", "small-print", "small-print", "colour"),
-    *("layout", "count", "small-print", "colour", "layout", "small-print"),
-    *("count", "colour", "small-print", "layout", "count", "small-print"),
-)
+ORDER = ("small-print", "colour", "small-print", "layout", "small-print", "count")
 
 
 def demo_examples(seed: int) -> Iterator[Example]:

@@ -9,6 +9,8 @@ from mindseye.datasets.demo import demo_examples
 from mindseye.strategies.scene_graph import Graph
 
 pytestmark = pytest.mark.real_model
+# The smallest model loses its way when it reasons at length.
+QUICK_ZOOM = "zoom(reason=false)"
 
 
 @pytest.fixture(scope="module")
@@ -17,13 +19,13 @@ def model():
 
 
 def test_five_strategies_answer_and_zoom_reads_what_direct_cannot(model, tmp_path):
-    strategies = ["direct", "cot", "caption", "scene-graph", "zoom"]
+    strategies = ["direct", "cot", "caption", "scene-graph", "zoom", QUICK_ZOOM]
     results = mindseye.evaluate(
         "demo", model=model, strategies=strategies, limit=2, image_size=512, max_tokens=40, out=tmp_path
     )
     rows = {(row["id"], row["strategy"]): row for row in results.rows()}
     assert {rows["2", name]["status"] for name in strategies} == {"ok"} and results.summary.errors == 0
-    assert [rows[key]["correct"] for key in [("1", "direct"), ("1", "zoom"), ("2", "direct")]] == [
+    assert [rows[key]["correct"] for key in [("1", "direct"), ("1", QUICK_ZOOM), ("2", "direct")]] == [
         False,
         True,
         True,

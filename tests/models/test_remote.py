@@ -75,9 +75,9 @@ def test_a_large_photograph_goes_upright_as_jpeg_without_its_metadata(tmp_path):
 
 
 def test_an_image_is_encoded_once_and_off_the_event_loop(monkeypatch):
-    threads, encode = [], images._encode
+    threads, encode = [], images.to_data_url
     monkeypatch.setattr(
-        images, "_encode", lambda *args: threads.append(threading.get_ident()) or encode(*args)
+        images, "to_data_url", lambda *args: threads.append(threading.get_ident()) or encode(*args)
     )
     with MockServer() as server:
         model = RemoteModel("m", base_url=server.url)

@@ -122,7 +122,7 @@ def test_tools_that_fail_early_or_late_leave_the_menu_with_one_warning_each(chec
     no_weights = tmp_path / "sam"
     no_weights.mkdir()
     shutil.copy(Path(checkpoint("sam")) / "config.json", no_weights)
-    options = {"detector": checkpoint("owlvit"), "segmenter": str(no_weights), "depth": str(tmp_path)}
+    options = {"detector": checkpoint("owlvit"), "segmenter": str(no_weights), "depth_model": str(tmp_path)}
     tools, left_out = prepared("edit,interleave", **options)
     assert list(left_out) == ["depth"]
     model = ScriptedModel(json.dumps({"actions": [{"tool": "segment"}]}))

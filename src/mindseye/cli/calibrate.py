@@ -109,7 +109,7 @@ def _render(result: "Calibration") -> str:
     from mindseye.report.tables import Table
 
     def rate(value: float | None, interval: tuple[float, float] | None) -> str:
-        return "{:.2f} ({:.2f} to {:.2f})".format(value, *interval) if interval else "-"
+        return f"{value:.2f} ({interval[0]:.2f} to {interval[1]:.2f})" if interval else "-"
 
     rows = [
         [

@@ -1,6 +1,5 @@
 """`mindseye grade`: replies made elsewhere get the same grading, comparison and report."""
 
-import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +27,8 @@ def grade(
     as_json: model_options.AsJson = False,
 ) -> None:
     """Grade replies made elsewhere, compare their strategies and write the report."""
+    import asyncio
+
     from mindseye.cli.command_line import command_line
     from mindseye.cli.output import finish
     from mindseye.registry import ModelOptions, load_model

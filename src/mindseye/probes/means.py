@@ -33,7 +33,8 @@ def summarise(items: Sequence[Any], labels: Indices) -> tuple[Any, Any, Any]:
         interval = accuracy_interval(values, labels)
     else:
         interval = mean_interval(values[known], labels[known])
-    return float(values[known].mean()), *(interval or (None, None))
+    low, high = interval or (None, None)
+    return float(values[known].mean()), low, high
 
 
 def mean_interval(values: Floats, labels: Indices) -> tuple[float, float] | None:

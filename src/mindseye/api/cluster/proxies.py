@@ -51,9 +51,10 @@ class _Tool:
         """The workers have."""
 
     async def __call__(self, image: Image | None, arguments: Mapping[str, JsonValue]) -> ToolResult:
-        result: ToolResult | MindseyeError
         shard = image.digest if image else str(arguments)[:200]
-        result, failure = await self.pool.call(shard, "use", self.name, image, arguments)
+        outcome: tuple[ToolResult | MindseyeError, str | None]
+        outcome = await self.pool.call(shard, "use", self.name, image, arguments)
+        result, failure = outcome
         if failure is not None:
             self.left_out[self.name] = failure
         if isinstance(result, MindseyeError):

@@ -1,5 +1,5 @@
 PYTHON ?= python3
-ITEMS ?= 10
+ITEMS ?= 9
 DATA ?= mmvp
 BIN := .venv/bin
 INSTALLED := .venv/installed

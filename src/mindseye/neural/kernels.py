@@ -1,8 +1,6 @@
 """Linear layers whose weights are laid out, once, for the quickest x86 kernel that keeps their precision."""
 
 import platform
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
 import torch
@@ -10,7 +8,6 @@ from torch.nn.functional import linear
 
 # Storing a layer's weights in 16 bits may move them by this share of their norm, which is float32's rounding.
 HALF_TOLERANCE = 2**-24
-PACKING_THREADS = 4
 
 
 class _PackedLinear(torch.nn.Linear):
@@ -63,8 +60,8 @@ def pack_linear_layers(network: torch.nn.Module, precision: torch.dtype) -> None
     if platform.machine().lower() not in ("x86_64", "amd64") or not torch.backends.mkldnn.is_available():
         return
     layers = [layer for layer in network.modules() if type(layer) is torch.nn.Linear and layer.weight.is_cpu]
-    with ThreadPoolExecutor(min(PACKING_THREADS, torch.get_num_threads())) as pool:
-        list(pool.map(partial(_pack, precision=precision), layers))
+    for layer in layers:
+        _pack(layer, precision)
 
 
 def _pack(layer: Any, precision: torch.dtype) -> None:

@@ -125,7 +125,7 @@ def _default_cache_bytes(network: Any) -> int:
     if network.device.type == "cuda":
         free, _ = torch.cuda.mem_get_info(network.device)
         return int(free) // 2
-    return max(768 * MIB, linear_weights(network) * network.dtype.itemsize // 4)
+    return max(512 * MIB, linear_weights(network) * network.dtype.itemsize // 4)
 
 
 def _folder_digest(folder: Path) -> str:

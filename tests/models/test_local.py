@@ -137,6 +137,15 @@ def test_a_checkpoint_saved_in_16_bits_keeps_float32_logits(tiny_folder, tmp_pat
     assert_plain_logits(folder, seen)
 
 
+def test_in_bfloat16_choices_are_scored_finely_and_near_float32(tiny_folder, load_tiny, seen):
+    request = ask(noise(1), "Pick.", max_tokens=0, closing=Closing(cue="Answer:", options=(" A", " B")))
+    model = LocalModel.load(str(tiny_folder("idefics3")), device="cpu", dtype="bfloat16")
+    assert one(model, request).scores == pytest.approx(one(load_tiny(), request).scores, abs=0.5)
+    logits = next(iter(seen))[1][-1]
+    finer = (logits != logits.bfloat16().float()).nonzero().flatten().tolist()
+    assert set(model.engine._vocabulary.encode("AB")) <= set(finer) and len(finer) <= 26
+
+
 @pytest.mark.parametrize("part", ["step", "add", "read", "encode"])
 def test_running_out_of_memory_shrinks_the_batch(load_tiny, tiny_folder, seen, monkeypatch, part):
     model = load_tiny()

@@ -52,14 +52,12 @@ class _Tool:
 
     async def __call__(self, image: Image | None, arguments: Mapping[str, JsonValue]) -> ToolResult:
         shard = image.digest if image else str(arguments)[:200]
-        outcome: tuple[ToolResult | MindseyeError, str | None]
-        outcome = await self.pool.call(shard, "use", self.name, image, arguments)
-        result, failure = outcome
+        result, failure = await self.pool.call(shard, "use", self.name, image, arguments)
         if failure is not None:
             self.left_out[self.name] = failure
-        if isinstance(result, MindseyeError):
-            raise result
-        return result
+        if isinstance(result, ToolResult):
+            return result
+        raise result
 
 
 @asynccontextmanager

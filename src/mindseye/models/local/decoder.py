@@ -4,6 +4,7 @@ The weights and layers are the model's own. The loop over them is written out, b
 the calls around the arithmetic would take as long as the arithmetic.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -71,10 +72,14 @@ class Decoder:
     # Bounds the attention mask and the activations of a long prompt.
     CHUNK = 1024
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Any, letters: Sequence[int] = ()) -> None:
+        """The logits of `letters` are worked out in float32. In 16 bits they often tie, which favours A."""
         self._body, self._head = network.get_decoder(), network.get_output_embeddings()
         self.device, self.dtype = network.device, network.dtype
         config = self._body.config
+        self._letters = list(letters) if self.dtype != torch.float32 and self._head.bias is None else []
+        if self._letters:
+            self._letter_weights = self._head.weight.detach()[self._letters].float()
         self._layers = [_Layer(layer, config.rms_norm_eps) for layer in self._body.layers]
         self.layers = len(self._layers)
         self.key_heads: int = config.num_key_value_heads
@@ -125,5 +130,7 @@ class Decoder:
         return normed
 
     def logits(self, hidden: torch.Tensor) -> torch.Tensor:
-        logits: torch.Tensor = self._head(hidden)
-        return logits.float().cpu()
+        logits: torch.Tensor = self._head(hidden).float()
+        if self._letters:
+            logits[:, self._letters] = hidden.float() @ self._letter_weights.T
+        return logits.cpu()

@@ -65,7 +65,7 @@ class Engine:
         self, network: Any, chat: Chat, vocabulary: Vocabulary, max_rows: int, cache_bytes: int
     ) -> None:
         self._chat, self._vocabulary, self._max_rows = chat, vocabulary, max_rows
-        self._decoder = Decoder(network)
+        self._decoder = Decoder(network, vocabulary.letters)
         self.vision = Vision(network, chat, cache_bytes // 16)
         self.prefiller = Prefiller(
             self._decoder, self.vision, network.config.image_token_id, cache_bytes * 4 // 16

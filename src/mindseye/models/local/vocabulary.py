@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from os.path import commonprefix
+from string import ascii_uppercase
 from typing import Any
 
 import llguidance
@@ -55,6 +56,11 @@ class Vocabulary:
         if any(len(tokens) != fork + 1 for tokens in spelled):
             raise ModelError("The options are not one token each for this model. Use --answer-by text.")
         return spelled[0][len(self.encode(closing.cue)) : fork], [tokens[fork] for tokens in spelled]
+
+    @cached_property
+    def letters(self) -> list[int]:
+        """The tokens that name a choice."""
+        return sorted({self.encode(f"{gap}{letter}")[-1] for gap in ("", " ") for letter in ascii_uppercase})
 
     @cached_property
     def grammar_tokenizer(self) -> llguidance.LLTokenizer:

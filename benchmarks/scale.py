@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import PIL.Image
+from processes import finish
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.server import MockServer
@@ -38,13 +39,8 @@ def evaluate(count, latency):
         write_items(Path(name), count)
         command = [sys.executable, "-m", "mindseye", "eval", "items.jsonl", "-s", "direct", "--json"]
         command += ["-m", "openai/mock", "--base-url", server.url, "--concurrency", str(IN_FLIGHT)]
-        started = time.monotonic()
-        process = subprocess.Popen(command, cwd=name, stdout=subprocess.PIPE)
-        summary = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.monotonic() - started
-    assert status == 0 and len(replied) == json.loads(summary)["strategies"]["direct"]["n"] == count
-    peak_mib = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        summary, seconds, peak_mib = finish(command, cwd=name)
+    assert len(replied) == json.loads(summary)["strategies"]["direct"]["n"] == count
     return seconds, peak_mib, max(replied) - min(replied) + latency
 
 

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 # A call that is under way at this many deaths is probably their cause.
 TRIES = 3
 REMEMBERED_IMAGES = 4096
+PATIENCE_SECONDS = 120
 REPLACEMENT_SECONDS = 900
 CALLS_AN_ACTOR = 100_000
 
@@ -42,6 +43,8 @@ class Pool:
         """One worker for each share of the cluster's resources. Work begins as soon as one is ready."""
         for share in shares:
             self._recruit(share)
+        if not await self._any_joined(PATIENCE_SECONDS):
+            logger.warning("No Ray worker is ready yet. It may be downloading, or `ray status` may show no room.")
         await self._until_one_is_ready(None)
         assert self.offer is not None
         return self.offer
@@ -115,12 +118,9 @@ class Pool:
                 task.result()
             if self._members:
                 return
-            with suppress(ValueError):  # Raised when there is nothing to wait for.
-                done, _ = await asyncio.wait(
-                    self._joining, timeout=seconds, return_when=asyncio.FIRST_COMPLETED
-                )
-                if done:
-                    continue
-            raise RunStopped(
-                "No Ray worker is left. What was finished is saved: run the same command to go on."
-            )
+            if not (self._joining and await self._any_joined(seconds)):
+                raise RunStopped("No Ray worker is left. What was finished is saved: run the same command again.")
+
+    async def _any_joined(self, seconds: float | None) -> bool:
+        done, _ = await asyncio.wait(self._joining, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        return bool(done)

@@ -55,7 +55,7 @@ class LayerAttention:
 
     def weights(self, rows: slice) -> torch.Tensor:
         """[heads, rows, tokens], in float32. Rows count from the first token being read."""
-        scores = self._query[0, :, rows].float() @ self._keys[0].float().mT * self._scale
+        scores: torch.Tensor = self._query[0, :, rows].float() @ self._keys[0].float().mT * self._scale
         return scores.masked_fill_(~self._allowed[rows], -torch.inf).softmax(-1)
 
 

@@ -32,9 +32,14 @@ class _PackedLinear(torch.nn.Linear):
 class _HalfStored(_PackedLinear):
     """FBGEMM: float32 arithmetic on weights kept in 16 bits, so that a step reads half the memory."""
 
+    _plain: torch.Tensor | None = None
+
     def unpack(self) -> torch.Tensor:
-        weight: torch.Tensor = torch.ops.quantized.linear_unpack_fp16(self.packed)[0]
-        return weight
+        # It is slow, and gradients need it for every item, so the result is kept.
+        if self._plain is None:
+            self._plain = torch.ops.quantized.linear_unpack_fp16(self.packed)[0].half()
+        assert self._plain is not None
+        return self._plain
 
     def multiply(self, input: torch.Tensor) -> torch.Tensor:
         output: torch.Tensor = torch.ops.quantized.linear_dynamic_fp16(input.float(), self.packed)

@@ -16,6 +16,7 @@ from mindseye.core.errors import InputError, ModelError
 from mindseye.core.image import Image
 from mindseye.core.model import Closing, Message, Request
 from mindseye.core.trace import ModelCall, charge
+from mindseye.drawing.specs import KINDS, figure_schema
 from mindseye.models.local import LocalModel
 from mindseye.models.local.engine import Engine
 from mindseye.models.local.processor import load_processor
@@ -245,6 +246,13 @@ def test_json_is_valid_wherever_the_limit_falls(load_tiny, architecture):
     ]
     for reply in together(load_tiny(architecture), *requests):
         assert Graph.model_validate_json(reply.text).objects
+
+
+@pytest.mark.parametrize("kinds", [tuple(KINDS), *((kind,) for kind in KINDS)], ids="+".join)
+def test_every_kind_of_figure_can_be_enforced_and_closed(load_tiny, kinds):
+    options = {"json_schema": figure_schema(kinds), "temperature": 2, "ignore_eos": False}
+    requests = [ask("Go.", max_tokens=limit, seed=limit, **options) for limit in (1, 25, 40, 70, 110)]
+    assert {json.loads(reply.text)["kind"] for reply in together(load_tiny(), *requests)} <= set(kinds)
 
 
 def test_finished_json_stops_by_itself(load_tiny):

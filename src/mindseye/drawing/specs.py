@@ -86,6 +86,10 @@ def figure_schema(kinds: tuple[str, ...] = tuple(KINDS)) -> dict[str, Any]:
     definitions = {name: part for schema in figures for name, part in schema.pop("$defs", {}).items()}
     for schema in figures:
         fields = schema["properties"]
+        for field in fields.values():
+            field.pop(
+                "propertyNames", None
+            )  # Constrained decoders refuse it. Parsing still checks the names.
         order = sorted(fields, key=lambda name: (name != "kind", name in ("title", "facts")))
         schema["properties"] = {name: fields[name] for name in order}
         schema["required"] = ["kind", *schema.get("required", [])]

@@ -33,7 +33,9 @@ def main():
         asked = [image, "-q", "Is there a house?", "-c", "yes", "-c", "no", "--max-tokens", "8", "--json"]
         for probe, flags in PROBES.items():
             command = [sys.executable, "-m", "mindseye", "probe", probe, *asked, *flags, "-m", model]
-            output, seconds, peak_mib = finish([*command, "-s", f"{__file__}:LongThought"], stderr=subprocess.DEVNULL)
+            output, seconds, peak_mib = finish(
+                [*command, "-s", f"{__file__}:LongThought"], stderr=subprocess.DEVNULL
+            )
             tokens = sum(json.loads(output)["tokens"].values())
             print(f"{probe:<10}{tokens:6,} tokens{peak_mib / 1024:6.1f} GiB{seconds:6.0f} s", flush=True)
 

@@ -13,4 +13,8 @@ def finish(command, **options):
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
-    return output, time.monotonic() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return (
+        output,
+        time.monotonic() - started,
+        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
+    )

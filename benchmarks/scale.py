@@ -6,8 +6,6 @@ time includes start-up, reading the data, grading and the report.
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time

@@ -39,7 +39,9 @@ def test_the_python_examples_run(name, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_the_commands_are_accepted(name):
-    for line in re.findall(r"^ *mindseye (.*)", "\n".join(blocks(name, "sh")).replace("\\\n", ""), re.MULTILINE):
+    for line in re.findall(
+        r"^ *mindseye (.*)", "\n".join(blocks(name, "sh")).replace("\\\n", ""), re.MULTILINE
+    ):
         command, arguments = typer.main.get_command(app), shlex.split(line, comments=True)
         while hasattr(command, "commands"):
             command = command.commands[arguments.pop(0)]

@@ -87,9 +87,8 @@ def figure_schema(kinds: tuple[str, ...] = tuple(KINDS)) -> dict[str, Any]:
     for schema in figures:
         fields = schema["properties"]
         for field in fields.values():
-            field.pop(
-                "propertyNames", None
-            )  # Constrained decoders refuse it. Parsing still checks the names.
+            # Constrained decoders refuse it, and parsing checks it.
+            field.pop("propertyNames", None)
         order = sorted(fields, key=lambda name: (name != "kind", name in ("title", "facts")))
         schema["properties"] = {name: fields[name] for name in order}
         schema["required"] = ["kind", *schema.get("required", [])]

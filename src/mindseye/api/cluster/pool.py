@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections import OrderedDict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +43,9 @@ class Pool:
         for share in shares:
             self._recruit(share)
         if not await self._any_joined(PATIENCE_SECONDS):
-            logger.warning("No Ray worker is ready yet. It may be downloading, or `ray status` may show no room.")
+            logger.warning(
+                "No Ray worker is ready yet. It may be downloading, or `ray status` may show no room."
+            )
         await self._until_one_is_ready(None)
         assert self.offer is not None
         return self.offer
@@ -119,7 +120,9 @@ class Pool:
             if self._members:
                 return
             if not (self._joining and await self._any_joined(seconds)):
-                raise RunStopped("No Ray worker is left. What was finished is saved: run the same command again.")
+                raise RunStopped(
+                    "No Ray worker is left. What was finished is saved: run the same command again."
+                )
 
     async def _any_joined(self, seconds: float | None) -> bool:
         done, _ = await asyncio.wait(self._joining, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)

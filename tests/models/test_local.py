@@ -21,6 +21,7 @@ from mindseye.models.local import LocalModel
 from mindseye.models.local.engine import Engine
 from mindseye.models.local.processor import load_processor
 from mindseye.models.local.writer import Writer
+from mindseye.neural.worker import on_worker
 from mindseye.strategies.scene_graph import GRAPH_SCHEMA, Graph
 
 ARCHITECTURES = ["idefics3", "llava", "qwen2_vl", "qwen2_5_vl", "llava_next"]
@@ -177,7 +178,7 @@ def test_memory_stays_flat_over_a_thousand_images(load_tiny):
 
     def tensor_bytes_after(seeds):
         together(model, *(ask(noise(seed), "Go.", max_tokens=2) for seed in seeds))
-        gc.collect()
+        on_worker(gc.collect)  # After the engine's turn, which frees the batch once the last reply is out.
         return sum(each.nbytes for each in gc.get_objects() if type(each) is torch.Tensor)
 
     assert tensor_bytes_after(range(200)) == pytest.approx(tensor_bytes_after(range(200, 1000)), abs=20_000)

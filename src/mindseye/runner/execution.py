@@ -45,7 +45,8 @@ class Runner:
 
         with self._progress.stage(label, total) as advance:
             async with asyncio.TaskGroup() as workers:
-                for _ in range(self.study.model.concurrency):
+                model = self.study.model
+                for _ in range(model.concurrency + getattr(model, "spare_items", 0)):
                     workers.create_task(work(advance))
         if self._stopped is not None:
             raise self._stopped

@@ -52,6 +52,8 @@ class RemoteModel:
         self._endpoint = Endpoint(base_url)
         self.settings: Mapping[str, JsonValue] = {"model": f"openai/{name}", "base_url": self._endpoint.url}
         self.concurrency = concurrency or DEFAULT_CONCURRENCY
+        # Items that wait with a request ready, so that no slot idles while a result is graded and saved.
+        self.spare_items = self.concurrency // 4
         self._timeout = timeout
         self._pace = Pace(gap=60 / requests_per_minute if requests_per_minute else 0)
         self._dialect = Dialect(name)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import torch
@@ -38,10 +39,11 @@ def flop_counter() -> FlopCounterMode:
     return FlopCounterMode(display=False, custom_mapping=formulas)
 
 
-def metered(forward: Callable[[], Result]) -> tuple[Result, Usage]:
-    started = time.perf_counter()
-    with torch.inference_mode(), flop_counter() as counter:
+def metered(forward: Callable[[], Result], flops: int | None = None) -> tuple[Result, Usage]:
+    """Counting slows a pass by about a tenth, so give `flops` where an earlier pass has told them."""
+    started, counter = time.perf_counter(), flop_counter()
+    with torch.inference_mode(), counter if flops is None else nullcontext():
         result = forward()
     if torch.accelerator.is_available():
         torch.accelerator.synchronize()
-    return result, Usage(flops=counter.get_total_flops(), seconds=time.perf_counter() - started)
+    return result, Usage(flops=flops or counter.get_total_flops(), seconds=time.perf_counter() - started)

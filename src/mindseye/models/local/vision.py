@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -16,6 +17,8 @@ from mindseye.neural.metering import metered
 
 MODEL_TYPES = (*TILED_TYPES, "llava", "qwen2_vl", "qwen2_5_vl")
 """Architectures that put an image's features in the place of its tokens, and nowhere else."""
+
+REMEMBERED_SHAPES = 1024
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Vision:
     def __init__(self, network: Any, chat: Chat, cache_bytes: int) -> None:
         self._network, self._chat = network, chat
         self.cache: ByteCache[EncodedImage] = ByteCache(cache_bytes)
+        self._flops_by_shape: ByteCache[int | None] = ByteCache(REMEMBERED_SHAPES)
 
     def encode(self, image: Image, request: Request) -> EncodedImage:
         key = digest_of([image.digest, self._chat.picture_size(image, request)])
@@ -41,7 +45,7 @@ class Vision:
         inputs = self._chat.process(self._chat.image_token, [picture], whole_prompt=False)
         inputs = inputs.to(self._network.device, self._network.dtype)
         grid = inputs.get("image_grid_thw")
-        features, usage = metered(lambda: self._features(inputs["pixel_values"], grid))
+        features, usage = self._features(inputs["pixel_values"], grid)
         encoded = EncodedImage(key, inputs["input_ids"][0].tolist(), features, grid, usage + Usage(images=1))
         self.cache.put(key, encoded, features.nbytes)
         return encoded
@@ -56,11 +60,16 @@ class Vision:
         positions: torch.Tensor = self._network.model.get_rope_index(row, is_image, torch.cat(grids))[0]
         return positions
 
-    def _features(self, pixels: torch.Tensor, grid: torch.Tensor | None) -> torch.Tensor:
+    def _features(self, pixels: torch.Tensor, grid: torch.Tensor | None) -> tuple[torch.Tensor, Usage]:
         # One tile already keeps a processor busy, and more at once would only take memory.
         tiled_on_processor = pixels.ndim == 5 and pixels.is_cpu  # [1, tiles, colours, height, width]
         options = {} if grid is None else {"image_grid_thw": grid}
-        features: list[torch.Tensor] = []
+        encode = partial(self._network.get_image_features, return_dict=True, **options)
+        features, usages = [], []
         for part in pixels.split(1, dim=1) if tiled_on_processor else [pixels]:
-            features += self._network.get_image_features(part, return_dict=True, **options).pooler_output
-        return torch.cat(features)
+            shape = str(part.shape if grid is None else grid.tolist())
+            output, usage = metered(partial(encode, part), self._flops_by_shape.get(shape))
+            self._flops_by_shape.put(shape, usage.flops, 1)
+            features += output.pooler_output
+            usages.append(usage)
+        return torch.cat(features), Usage.total(usages)

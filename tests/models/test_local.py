@@ -19,6 +19,8 @@ from mindseye.core.trace import ModelCall, charge
 from mindseye.drawing.specs import KINDS, figure_schema
 from mindseye.models.local import LocalModel
 from mindseye.models.local.engine import Engine
+from mindseye.models.local.paged_attention import GatheredAttention
+from mindseye.models.local.pages import pages_for
 from mindseye.models.local.processor import load_processor
 from mindseye.models.local.writer import Writer
 from mindseye.neural.worker import on_worker
@@ -61,10 +63,15 @@ def seen(monkeypatch):
 
 
 def assert_plain_logits(folder, seen):
-    """Sets each against an untouched model's own `generate`, alone and made to write the same tokens."""
-    network = AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.float32)
-    processor = load_processor(folder, network.config)
-    for request, logits, fed in seen:
+    for (_, logits, _), expected in zip(seen, plain_logits(folder, seen), strict=True):
+        torch.testing.assert_close(torch.stack(logits), expected, atol=2e-4, rtol=2e-4)
+
+
+def plain_logits(folder, seen, dtype="float32"):
+    """From an untouched model's own `generate`, with each request alone and made to write the same tokens."""
+    network = AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype)
+    processor, found = load_processor(folder, network.config), []
+    for request, _, fed in seen:
         parts = request.messages[0].parts
         content = [
             {"type": "text", "text": part} if isinstance(part, str) else {"type": "image"} for part in parts
@@ -84,7 +91,8 @@ def assert_plain_logits(folder, seen):
             output_logits=True,
             return_dict_in_generate=True,
         ).logits
-        torch.testing.assert_close(torch.stack(logits), torch.cat(expected), atol=2e-4, rtol=2e-4)
+        found.append(torch.cat(expected).float())
+    return found
 
 
 def mixed_requests():
@@ -110,6 +118,65 @@ def test_batched_and_cached_logits_equal_plain_ones(architecture, load_tiny, tin
     assert [reply.text for reply in cold] == [reply.text for reply in warm]
 
 
+@pytest.mark.parametrize("architecture", ["idefics3", "qwen2_vl"])
+def test_the_attention_for_accelerators_gives_plain_logits(architecture, load_tiny, tiny_folder, seen):
+    model = load_tiny(architecture)
+    model.engine.batch.attention = GatheredAttention
+    together(model, *mixed_requests())
+    assert_plain_logits(tiny_folder(architecture), seen)
+
+
+def test_rows_hold_a_common_prefix_once_and_it_outlives_the_first(load_tiny, tiny_folder, seen, monkeypatch):
+    model, held = load_tiny(), []
+    batch, step = model.engine.batch, model.engine.batch.step
+    monkeypatch.setattr(batch, "step", lambda ids: (held.append((len(ids), batch.pages.used)), step(ids))[1])
+    question = "A long question. " * 20
+    requests = [
+        ask(noise(image), f"{question}\n\nWay {way}.", max_tokens=20 + 15 * way)
+        for image in (1, 2)
+        for way in range(4)
+    ]
+    replies = together(model, *requests)
+    alone = pages_for(replies[0].usage.input_tokens)
+    assert min(pages for rows, pages in held if rows == 8) <= 2 * alone + 8 < 4 * alone
+    assert_plain_logits(tiny_folder("idefics3"), seen)
+
+
+def test_a_loaded_network_still_runs_by_itself(load_tiny, tiny_folder):
+    tokens = torch.arange(3, 12)[None]
+    untouched = AutoModelForImageTextToText.from_pretrained(tiny_folder("qwen2_vl"))
+    with torch.inference_mode():
+        ours, expected = (network(tokens).logits for network in (load_tiny("qwen2_vl").network, untouched))
+    torch.testing.assert_close(ours, expected, atol=2e-4, rtol=2e-4)
+
+
+def test_a_page_that_held_nan_spoils_no_later_row(load_tiny):
+    model, request = load_tiny(), ask(noise(1), "Go.", max_tokens=70)
+    clean, pages = one(model, request), model.engine.batch.pages
+    with torch.inference_mode():
+        on_worker(lambda: None)
+        for layer in (*pages.keys, *pages.values):
+            layer.fill_(torch.nan)
+    assert one(model, request).text == clean.text
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_decoding_in_16_bits_is_as_near_to_float32_as_plain_transformers(tiny_folder, seen, dtype):
+    folder = tiny_folder("idefics3")
+    together(LocalModel.load(str(folder), device="cpu", dtype=dtype), *mixed_requests())
+    ours = torch.cat([torch.stack(logits) for _, logits, _ in seen])
+    exact, plain = (torch.cat(plain_logits(folder, seen, kind)) for kind in ("float32", dtype))
+    assert (ours - exact).norm() < 1.5 * (plain - exact).norm()
+
+
+def test_flops_that_are_remembered_equal_those_that_are_counted(load_tiny):
+    sizes = [(TILE, TILE), (2 * TILE, TILE), (TILE, 2 * TILE), (TILE, TILE)]
+    requests = [ask(noise(seed, size), "Go.", max_tokens=1) for seed, size in enumerate(sizes)]
+    for architecture in ("idefics3", "qwen2_5_vl"):
+        remembered = [reply.usage.flops for reply in together(load_tiny(architecture), *requests)]
+        assert remembered == [one(load_tiny(architecture), request).usage.flops for request in requests]
+
+
 def test_the_same_prompt_on_other_pixels_gives_other_logits(load_tiny, seen):
     together(load_tiny(), ask(noise(1), "Same."), ask(noise(2), "Same."))
     first, second = (logits[0] for _, logits, _ in seen)
@@ -122,7 +189,9 @@ def test_a_tight_memory_bound_is_kept_and_changes_no_logit(load_tiny, tiny_folde
     model = LocalModel(roomy.network, processor, roomy.settings, cache_bytes=160_000)
     engine, sizes, resumed = model.engine, [], []
     step, read = engine.batch.step, engine.prefiller.read
-    monkeypatch.setattr(engine.batch, "step", lambda ids: (step(ids), sizes.append(engine.batch.bytes))[0])
+    monkeypatch.setattr(
+        engine.batch, "step", lambda ids: (step(ids), sizes.append(engine.batch.pages.bytes))[0]
+    )
     monkeypatch.setattr(
         engine.prefiller, "read", lambda p, tail: (resumed.append(len(tail)), read(p, tail))[1]
     )
@@ -175,13 +244,15 @@ def test_a_request_that_does_not_fit_alone_fails(load_tiny, monkeypatch):
 
 def test_memory_stays_flat_over_a_thousand_images(load_tiny):
     model = load_tiny(cache_mb=1)
+    pages = model.engine.batch.pages
 
     def tensor_bytes_after(seeds):
         together(model, *(ask(noise(seed), "Go.", max_tokens=2) for seed in seeds))
         on_worker(gc.collect)  # After the engine's turn, which frees the batch once the last reply is out.
-        return sum(each.nbytes for each in gc.get_objects() if type(each) is torch.Tensor)
+        return sum(each.nbytes for each in gc.get_objects() if type(each) is torch.Tensor) - pages.bytes
 
     assert tensor_bytes_after(range(200)) == pytest.approx(tensor_bytes_after(range(200, 1000)), abs=20_000)
+    assert pages.used == 0 and pages.bytes < 2**20
 
 
 def test_an_image_is_encoded_once_and_requests_share_steps(load_tiny):
@@ -208,14 +279,15 @@ def test_cache_hits_change_no_cost_and_samples_share_their_prompt(load_tiny):
     assert cold.usage.flops < both.flops < 1.5 * cold.usage.flops
 
 
-def test_estimated_flops_are_near_those_that_torch_counts(load_tiny):
+def test_estimated_flops_are_near_those_that_torch_counts(load_tiny, tiny_folder):
     from mindseye.models.local.chat import Chat
     from mindseye.models.local.plain import PlainEngine
 
     model, request = load_tiny("llava"), ask(noise(1), "Go.", max_tokens=1)
     estimated = one(model, request).usage.flops
     chat = Chat(model.engine._chat.processor, model.network.config)
-    counted = PlainEngine(model.network, chat, model.engine._vocabulary).submit(request).result().usage.flops
+    untouched = AutoModelForImageTextToText.from_pretrained(tiny_folder("llava"))
+    counted = PlainEngine(untouched, chat, model.engine._vocabulary).submit(request).result().usage.flops
     assert estimated == pytest.approx(counted, rel=0.15)
 
 

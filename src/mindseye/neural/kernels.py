@@ -42,7 +42,8 @@ class _HalfStored(_PackedLinear):
         return self._plain
 
     def multiply(self, input: torch.Tensor) -> torch.Tensor:
-        output: torch.Tensor = torch.ops.quantized.linear_dynamic_fp16(input.float(), self.packed)
+        # Without `op`, each call first searches its arguments in Python, which shows at one token a step.
+        output: torch.Tensor = torch.ops.quantized.linear_dynamic_fp16.op(input.float(), self.packed)
         return output.to(input.dtype)
 
 

@@ -1,6 +1,6 @@
 """The model's text decoder, run on our key-value memory.
 
-The weights and layers are the model's own. The loop over them is written out, because at one token a step
+The weights are the model's own. The loop over its layers is written out, because at one token a step
 the calls around the arithmetic would take as long as the arithmetic.
 """
 
@@ -15,6 +15,9 @@ from mindseye.neural.metering import linear_weights
 
 TEXT_TYPES = ("llama", "mistral", "qwen2", "qwen2_vl_text", "qwen2_5_vl_text")
 """Decoders whose layers are as `_Layer` runs them."""
+
+Rotary = tuple[torch.Tensor, torch.Tensor]
+"""The cosines, and the sines with the sign that each half of a head needs."""
 
 
 class Memory(Protocol):
@@ -39,32 +42,27 @@ class _OneSequence:
 
 
 class _Layer:
-    def __init__(self, layer: Any, epsilon: float) -> None:
+    def __init__(self, layer: Any, config: Any) -> None:
         attention, mlp = layer.self_attn, layer.mlp
         self._index, self._scale, self._size = attention.layer_idx, attention.scaling, attention.head_dim
-        self._query, self._key, self._value, self._out = (
-            getattr(attention, f"{name}_proj").forward for name in "qkvo"
-        )
-        self._gate, self._up, self._down = mlp.gate_proj.forward, mlp.up_proj.forward, mlp.down_proj.forward
+        self._query_key_value, self._out = attention.joined.forward, attention.o_proj.forward
+        self._gate_up, self._down = mlp.joined.forward, mlp.down_proj.forward
         self._activation = mlp.act_fn.forward
         self._before, self._between = layer.input_layernorm.weight, layer.post_attention_layernorm.weight
-        self._epsilon = epsilon
+        self._epsilon = config.rms_norm_eps
+        self._heads = (config.num_attention_heads, config.num_key_value_heads)
 
-    def __call__(
-        self, hidden: torch.Tensor, cosine: torch.Tensor, signed_sine: torch.Tensor, memory: Memory
-    ) -> torch.Tensor:
-        rows, tokens, width = hidden.shape
+    def __call__(self, hidden: torch.Tensor, rotary: Rotary, memory: Memory) -> torch.Tensor:
+        (rows, tokens, width), (cosine, signed_sine) = hidden.shape, rotary
         normed = rms_norm(hidden, (width,), self._before, self._epsilon)
-        query, key, value = (
-            project(normed).view(rows, tokens, -1, self._size).transpose(1, 2)
-            for project in (self._query, self._key, self._value)
-        )
-        query = torch.addcmul(query * cosine, query.roll(self._size // 2, -1), signed_sine)
-        key = torch.addcmul(key * cosine, key.roll(self._size // 2, -1), signed_sine)
+        heads = self._query_key_value(normed).view(rows, tokens, -1, self._size).transpose(1, 2)
+        turned, value = heads.split_with_sizes((sum(self._heads), self._heads[1]), 1)
+        turned = torch.addcmul(turned * cosine, turned.roll(self._size // 2, -1), signed_sine)
+        query, key = turned.split_with_sizes(self._heads, 1)
         attended = memory.attend(self._index, query, key, value, self._scale)
         hidden = self._out(attended.transpose(1, 2).reshape(rows, tokens, -1)).add_(hidden)
-        normed = rms_norm(hidden, (width,), self._between, self._epsilon)
-        output: torch.Tensor = self._down(self._activation(self._gate(normed)).mul_(self._up(normed)))
+        gate, up = self._gate_up(rms_norm(hidden, (width,), self._between, self._epsilon)).chunk(2, -1)
+        output: torch.Tensor = self._down(self._activation(gate).mul_(up))
         return output.add_(hidden)
 
 
@@ -80,13 +78,13 @@ class Decoder:
         self._letters = list(letters) if self.dtype != torch.float32 and self._head.bias is None else []
         if self._letters:
             self._letter_weights = self._head.weight.detach()[self._letters].float()
-        self._layers = [_Layer(layer, config.rms_norm_eps) for layer in self._body.layers]
+        self._layers = [_Layer(layer, config) for layer in self._body.layers]
         self.layers = len(self._layers)
+        self.heads: int = config.num_attention_heads
         self.key_heads: int = config.num_key_value_heads
         self.head_size: int = self._body.layers[0].self_attn.head_dim
-        self.bytes_per_token: int = self.layers * 2 * self.key_heads * self.head_size * self.dtype.itemsize
         self._token_flops = 2 * linear_weights(self._body.layers)
-        self._pair_flops = 4 * self.layers * config.num_attention_heads * self.head_size
+        self._pair_flops = 4 * self.layers * self.heads * self.head_size
         self.logits_flops = 2 * linear_weights(self._head)
 
     def flops(self, start: int, end: int) -> int:
@@ -122,12 +120,19 @@ class Decoder:
 
     def run(self, hidden: torch.Tensor, positions: torch.Tensor, memory: Memory) -> torch.Tensor:
         """[rows, tokens, hidden] in and out."""
-        cosine, sine = (part[:, None] for part in self._body.rotary_emb(hidden, positions))
-        sine[..., : self.head_size // 2].neg_()
+        rotary = self.rotary(hidden, positions)
         for layer in self._layers:
-            hidden = layer(hidden, cosine, sine, memory)
+            hidden = layer(hidden, rotary, memory)
         normed: torch.Tensor = self._body.norm(hidden)
         return normed
+
+    def rotary(self, hidden: torch.Tensor, positions: torch.Tensor) -> Rotary:
+        cosine, sine = (part[:, None] for part in self._body.rotary_emb(hidden, positions))
+        sine[..., : self.head_size // 2].neg_()
+        return cosine, sine
+
+    def run_layer(self, layer: int, hidden: torch.Tensor, rotary: Rotary, memory: Memory) -> torch.Tensor:
+        return self._layers[layer](hidden, rotary, memory)
 
     def logits(self, hidden: torch.Tensor) -> torch.Tensor:
         logits: torch.Tensor = self._head(hidden).float()

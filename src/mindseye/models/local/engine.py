@@ -8,6 +8,7 @@ from collections import deque
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -15,7 +16,7 @@ import torch
 
 from mindseye.core.model import Reply, Request
 from mindseye.core.usage import Usage
-from mindseye.models.local.batch import Batch
+from mindseye.models.local.batch import Batch, page_names
 from mindseye.models.local.cache import ByteCache
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.decoder import TEXT_TYPES, Decoder
@@ -52,6 +53,10 @@ class _Row:
     prompt_length: int
     prompt_cost: dict[str, Usage] = field(default_factory=dict)
     seconds: float = 0.0
+
+    @cached_property
+    def page_names(self) -> list[str]:
+        return page_names(self.pieces)
 
     @property
     def planned_length(self) -> int:
@@ -123,9 +128,8 @@ class Engine:
             self._decode()
 
     def _has_room_for(self, row: _Row) -> bool:
-        rows = [*self._running, row]
-        longest = max(member.planned_length for member in rows)
-        return len(rows) <= self._max_rows and self.batch.fits(len(rows), longest)
+        lengths = [member.planned_length for member in (*self._running, row)]
+        return len(lengths) <= self._max_rows and self.batch.fits(lengths, row.page_names)
 
     def _make_room(self, error: Exception) -> bool:
         """If memory ran out and rows hold some, halve the batch. Its rows go on from what they wrote."""
@@ -172,15 +176,15 @@ class Engine:
         if self._advance(row, prefilled.logits):
             # In this order, a row whose memory cannot be had is put back with the rest.
             self._running.append(row)
-            self.batch.add(prefilled.states, prefilled.next_position)
+            self.batch.add(prefilled.states, prefilled.next_position, row.page_names)
 
     def _decode(self) -> None:
-        while not self.batch.fits(len(self._running), max(self.batch.lengths) + 1):
+        while not self.batch.fits([length + 1 for length in self.batch.lengths]):
             self._waiting.appendleft(self._remove(len(self._running) - 1))
         started = time.perf_counter()
         logits = self.batch.step([row.writer.fed[-1] for row in self._running])
         seconds = (time.perf_counter() - started) / len(self._running)
-        # Backwards, because the last row moves into the slot of one that leaves.
+        # Backwards, because the rows after one that leaves move up.
         for slot, row in reversed(list(enumerate(self._running))):
             row.seconds += seconds
             if row.future.cancelled() or not self._advance(row, logits[slot]):
@@ -200,9 +204,8 @@ class Engine:
         return False
 
     def _remove(self, slot: int) -> _Row:
-        self._running[slot], self._running[-1] = self._running[-1], self._running[slot]
         self.batch.remove(slot)
-        return self._running.pop()
+        return self._running.pop(slot)
 
 
 def _settle(future: Future[Reply], result: Reply | Exception) -> None:

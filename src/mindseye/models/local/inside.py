@@ -32,8 +32,8 @@ class Inside:
     def __init__(self, network: Any, chat: Chat, vocabulary: Vocabulary, vision: Vision) -> None:
         self.chat, self.vocabulary = chat, vocabulary
         self.embed = Embedder(network, chat, vocabulary, vision).embed
-        self.stack = Stack(network)
-        self._flops = Decoder(network).flops
+        decoder = Decoder(network)
+        self.stack, self._flops = Stack(network, decoder), decoder.flops
         self._prefix: _Prefix | None = None
 
     def attention(self, request: Request, depths: tuple[float, float]) -> Reply:

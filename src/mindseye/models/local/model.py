@@ -20,6 +20,7 @@ from mindseye.models.local.engine import Engine, has_fast_path
 from mindseye.models.local.inside import Inside
 from mindseye.models.local.plain import PlainEngine
 from mindseye.models.local.processor import load_processor
+from mindseye.models.local.projections import join_projections
 from mindseye.models.local.vocabulary import Vocabulary
 from mindseye.neural.hardware import pick_device, pick_dtype
 from mindseye.neural.kernels import pack_linear_layers
@@ -112,6 +113,9 @@ def _load_network(
     dtype = torch.bfloat16 if widen_later else precision
     network = AutoModelForImageTextToText.from_pretrained(source, dtype=dtype, **options).to(place)
     if has_fast_path(network):
+        for layer in network.get_decoder().layers:
+            join_projections(layer)
+            pack_linear_layers(layer, precision)
         pack_linear_layers(network, precision)
     return network.float() if widen_later else network
 

@@ -1,4 +1,4 @@
-"""The model's own decoder layers, run one at a time through transformers' attention interface.
+"""The decoder's layers, run one at a time with their attention open to view.
 
 Attention stays fused. Its weights are worked out afterwards, for only the rows that are asked for.
 """
@@ -8,21 +8,9 @@ from typing import Any
 
 import torch
 from torch.nn.functional import scaled_dot_product_attention
-from transformers import AttentionInterface
 
+from mindseye.models.local.decoder import Decoder, Rotary
 from mindseye.models.local.tokens import Tokens
-
-ATTENTION_NAME = "mindseye"
-
-
-def _attention(
-    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, _: object, **options: Any
-) -> tuple[torch.Tensor, None]:
-    memory: LayerAttention = options["memory"]
-    return memory.attend(query, key, value, options["scaling"]).transpose(1, 2), None
-
-
-AttentionInterface.register(ATTENTION_NAME, _attention)
 
 
 @dataclass
@@ -42,7 +30,7 @@ class LayerAttention:
         self._allowed, self._earlier = allowed, earlier
 
     def attend(
-        self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
+        self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
     ) -> torch.Tensor:
         self.states = torch.stack([key, value])
         if self._earlier is not None:
@@ -64,19 +52,19 @@ class Stretch:
     """Tokens from `start` on, ready to go through any layer."""
 
     start: int
-    rotary: tuple[torch.Tensor, torch.Tensor]
+    rotary: Rotary
     causal: torch.Tensor  # [tokens of the stretch, all tokens up to its end]
 
 
 class Stack:
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Any, decoder: Decoder) -> None:
         network.requires_grad_(False)
-        self._body, self._head = network.get_decoder(), network.get_output_embeddings()
-        self.layers: int = len(self._body.layers)
+        self._norm, self._head = network.get_decoder().norm, network.get_output_embeddings()
+        self._decoder, self.layers = decoder, decoder.layers
 
     def stretch(self, tokens: Tokens, start: int, end: int | None = None) -> Stretch:
         seen = torch.arange(len(tokens.ids[:end]), device=tokens.embeddings.device)
-        rotary = self._body.rotary_emb(tokens.embeddings, tokens.positions[..., start:end])
+        rotary = self._decoder.rotary(tokens.embeddings, tokens.positions[..., start:end])
         return Stretch(start, rotary, seen <= seen[start:, None])
 
     def run_layer(
@@ -91,13 +79,7 @@ class Stack:
         attention = LayerAttention(
             stretch.causal if allowed is None else allowed, earlier.states[layer] if earlier else None
         )
-        config = self._body.config
-        usual, config._attn_implementation = config._attn_implementation, ATTENTION_NAME
-        try:
-            hidden = self._body.layers[layer](hidden, position_embeddings=stretch.rotary, memory=attention)
-        finally:
-            config._attn_implementation = usual
-        return hidden, attention
+        return self._decoder.run_layer(layer, hidden, stretch.rotary, attention), attention
 
     @torch.no_grad()
     def read(
@@ -130,5 +112,5 @@ class Stack:
 
     def logits(self, hidden: torch.Tensor) -> torch.Tensor:
         """From the last layer's output."""
-        logits: torch.Tensor = self._head(self._body.norm(hidden))
+        logits: torch.Tensor = self._head(self._norm(hidden))
         return logits.float()

@@ -142,6 +142,21 @@ def test_rows_hold_a_common_prefix_once_and_it_outlives_the_first(load_tiny, tin
     assert_plain_logits(tiny_folder("idefics3"), seen)
 
 
+@pytest.mark.parametrize("architecture", ["idefics3", "llava", "qwen2_vl"])
+def test_endings_of_one_prompt_are_read_in_one_pass(architecture, load_tiny, tiny_folder, seen, monkeypatch):
+    model, passes = load_tiny(architecture), []
+    endings = ["Q\n\nOne.", "Q\n\nTwo.\n\nMore.", "Q\n\nOne.", "Other\n\nThree.", "Q\n\nFour."]
+    requests = [ask(noise(1), ending) for ending in endings]
+    read = model.engine._decoder.read
+    monkeypatch.setattr(model.engine._decoder, "read", lambda *given: (passes.append(1), read(*given))[1])
+    # From the engine's own thread, so that all have arrived before its first turn.
+    replies = [future.result() for future in on_worker(lambda: [*map(model.engine.submit, requests)])]
+    assert len(passes) == 1
+    assert_plain_logits(tiny_folder(architecture), seen)
+    alone = load_tiny(architecture)
+    assert [reply.usage.flops for reply in replies] == [one(alone, each).usage.flops for each in requests]
+
+
 def test_a_loaded_network_still_runs_by_itself(load_tiny, tiny_folder):
     tokens = torch.arange(3, 12)[None]
     untouched = AutoModelForImageTextToText.from_pretrained(tiny_folder("qwen2_vl"))
@@ -193,7 +208,7 @@ def test_a_tight_memory_bound_is_kept_and_changes_no_logit(load_tiny, tiny_folde
         engine.batch, "step", lambda ids: (step(ids), sizes.append(engine.batch.pages.bytes))[0]
     )
     monkeypatch.setattr(
-        engine.prefiller, "read", lambda p, tail: (resumed.append(len(tail)), read(p, tail))[1]
+        engine.prefiller, "read", lambda *given: (resumed.append(len(given[1])), read(*given))[1]
     )
     together(model, *(ask(noise(seed), "Go on.", max_tokens=150) for seed in range(6)))
     assert any(resumed), "no row was put out of the batch, so this test shows nothing"

@@ -103,17 +103,27 @@ class Decoder:
         return embeddings
 
     def read(
-        self, embeddings: torch.Tensor, positions: torch.Tensor, states: torch.Tensor, start: int
+        self,
+        embeddings: torch.Tensor,
+        positions: torch.Tensor,
+        states: torch.Tensor,
+        start: int,
+        gaps: Sequence[tuple[int, int]] = (),
     ) -> torch.Tensor:
         """Fill `states` from token `start` on, and give each new token's hidden state.
 
-        `positions` are those of the whole sequence.
+        `positions` are those of the whole sequence. So are `gaps`: the span of earlier tokens that each
+        token does not see, which lets several endings of one prompt be read together.
         """
         hidden = []
         for chunk in embeddings.split(self.CHUNK):
             end = start + len(chunk)
             seen = torch.arange(end, device=self.device)
-            memory = _OneSequence(states, start, seen <= seen[start:, None])
+            mask = seen <= seen[start:, None]
+            if gaps:
+                gap = torch.tensor(gaps[start:end], device=self.device)
+                mask &= (seen < gap[:, :1]) | (seen >= gap[:, 1:])
+            memory = _OneSequence(states, start, mask)
             hidden.append(self.run(chunk[None], positions[..., start:end], memory)[0])
             start = end
         return torch.cat(hidden)

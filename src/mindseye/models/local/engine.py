@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 
+from mindseye.core.image import Image
 from mindseye.core.model import Reply, Request
 from mindseye.core.usage import Usage
 from mindseye.models.local.batch import Batch, page_names
@@ -21,7 +22,7 @@ from mindseye.models.local.cache import ByteCache
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.decoder import TEXT_TYPES, Decoder
 from mindseye.models.local.prefill import Prefiller
-from mindseye.models.local.prompt import Piece, split_prompt
+from mindseye.models.local.prompt import Piece, count_tokens, split_prompt
 from mindseye.models.local.vision import MODEL_TYPES, Vision
 from mindseye.models.local.vocabulary import Vocabulary
 from mindseye.models.local.writer import Listener, Writer
@@ -33,6 +34,7 @@ logger = logging.getLogger(__name__)
 # A row joins only if the batch has room for this many more steps, so that few are put out again.
 LOOKAHEAD = 64
 REMEMBERED_IMAGES = 1024
+READ_TOGETHER = 8
 
 # Its image's place in the queue, its own ticket, and the request.
 _Arrival = tuple[int, int, Request, Listener, Future[Reply]]
@@ -47,6 +49,7 @@ def has_fast_path(network: Any) -> bool:
 
 @dataclass
 class _Row:
+    images: tuple[Image, ...]
     pieces: list[Piece]
     writer: Writer
     future: Future[Reply]
@@ -118,14 +121,22 @@ class Engine:
     def _work(self) -> None:
         """Reading prompts comes before decoding, because a step costs less for each row in a full batch."""
         self._draining = self._draining and bool(self._running)
-        if self._waiting and self._has_room_for(self._waiting[0]):
-            self._admit(self._waiting.popleft())
-        elif self._arrived and not (self._waiting or self._draining):
-            with self._lock:
-                arrival = heapq.heappop(self._arrived)
+        if arrival := self._next_arrival():
             self._prepare(arrival)
+        elif self._waiting and self._has_room_for(self._waiting[0]):
+            self._admit(self._waiting.popleft())
         elif self._running:
             self._decode()
+
+    def _next_arrival(self) -> _Arrival | None:
+        """A request joins others that wait only if it has their images, so that one pass reads them all."""
+        with self._lock:
+            if not self._arrived or self._draining or len(self._waiting) >= READ_TOGETHER:
+                return None
+            _, _, request, _, _ = self._arrived[0]
+            if self._waiting and request.images != self._waiting[0].images:
+                return None
+            return heapq.heappop(self._arrived)
 
     def _has_room_for(self, row: _Row) -> bool:
         lengths = [member.planned_length for member in (*self._running, row)]
@@ -149,9 +160,15 @@ class Engine:
             return
         try:
             pieces = split_prompt(request, self._chat, self.vision, self._vocabulary)
-            length = sum(len(piece.token_ids) for piece in pieces)
+            length = count_tokens(pieces)
             self._waiting.append(
-                _Row(pieces, Writer(request, self._vocabulary, length, listener), future, length)
+                _Row(
+                    request.images,
+                    pieces,
+                    Writer(request, self._vocabulary, length, listener),
+                    future,
+                    length,
+                )
             )
         except Exception as error:
             if is_out_of_memory(error) and self._running:
@@ -166,7 +183,9 @@ class Engine:
         if row.future.cancelled():
             return
         try:
-            prefilled = self.prefiller.read(row.pieces, row.writer.fed)
+            prefilled = self.prefiller.read(
+                row.pieces, row.writer.fed, [each.pieces for each in self._waiting]
+            )
         except Exception as error:
             self._waiting.appendleft(row)
             if not self._make_room(error):

@@ -18,6 +18,10 @@ class Piece:
     image: EncodedImage | None
 
 
+def count_tokens(pieces: list[Piece]) -> int:
+    return sum(len(piece.token_ids) for piece in pieces)
+
+
 def split_prompt(request: Request, chat: Chat, vision: Vision, vocabulary: Vocabulary) -> list[Piece]:
     """Cut after each image and each blank line, which is where the prompts of one problem part ways."""
     [placeholder] = vocabulary.encode(chat.image_token)[-1:]

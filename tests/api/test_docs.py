@@ -13,7 +13,7 @@ from support.scripted import ScriptedModel
 from support.serving import serving
 
 from mindseye import registry
-from mindseye.cli.main import app
+from mindseye.cli.main import build_app
 from mindseye.drawing import check, parse_figure
 
 ROOT = Path(__file__).parents[2]
@@ -42,7 +42,7 @@ def test_the_commands_are_accepted(name):
     for line in re.findall(
         r"^ *mindseye (.*)", "\n".join(blocks(name, "sh")).replace("\\\n", ""), re.MULTILINE
     ):
-        command, arguments = typer.main.get_command(app), shlex.split(line, comments=True)
+        command, arguments = typer.main.get_command(build_app()), shlex.split(line, comments=True)
         while hasattr(command, "commands"):
             command = command.commands[arguments.pop(0)]
         assert command.make_context("mindseye", arguments).args == []

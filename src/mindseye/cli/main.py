@@ -1,59 +1,54 @@
 """The `mindseye` command, and how errors become exit codes."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 
 import typer
 
-from mindseye.cli import (
-    ask,
-    calibrate,
-    data,
-    draw,
-    evaluate,
-    export,
-    grade,
-    probe,
-    rate,
-    report,
-    route,
-    serve,
-    simulate,
-    vbp,
-)
 from mindseye.core.errors import MindseyeError
 
-app = typer.Typer(
-    help="Let a vision-language model think with pictures, and see whether it was worth the compute.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+COMMANDS = (
+    *("ask", "eval", "data", "grade", "report", "export", "route", "rate"),
+    *("serve", "draw", "calibrate", "vbp", "simulate", "probe"),
 )
-app.command()(ask.ask)
-app.command("eval", cls=evaluate.EvalCommand)(evaluate.evaluate)
-app.command()(data.data)
-app.command()(grade.grade)
-app.command()(report.report)
-app.command()(export.export)
-app.command()(route.route)
-app.command()(rate.rate)
-app.command()(serve.serve)
-app.command()(draw.draw)
-app.command()(calibrate.calibrate)
-app.command()(vbp.vbp)
-app.add_typer(simulate.app, name="simulate")
-app.add_typer(probe.app, name="probe")
+"""Each is a module of this package, with a function of its name or, for a group, an `app`."""
+
+
+def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        help="Let a vision-language model think with pictures, and see whether it was worth the compute.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        # Without a callback, Typer would make a lone command the whole program.
+        callback=lambda: None,
+    )
+    for command in commands:
+        name = "evaluate" if command == "eval" else command
+        module = import_module(f"mindseye.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=command)
+        else:
+            app.command(command, cls=module.EvalCommand if command == "eval" else None)(getattr(module, name))
+    return app
 
 
 def main() -> None:
+    # Python's last search for garbage would take a tenth of a quick command's time, to free nothing of use.
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(levelname)s: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A reply may hold characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        # Building only the command that was named saves another tenth.
+        build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)()
     except MindseyeError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

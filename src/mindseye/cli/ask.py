@@ -14,6 +14,8 @@ from mindseye.core.text import printable
 if TYPE_CHECKING:
     from mindseye.api import Image, Result
 
+Command = flag.ListsStrategies
+
 
 def ask(
     images: Annotated[

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from mindseye.cli import data_options as data_flag
 from mindseye.cli import model_options as flag
@@ -15,7 +14,7 @@ from mindseye.cli.output import finish, tell
 _RAY_ADDRESS = re.compile(r"auto|local|ray://.+|[^-].*:\d+")
 
 
-class EvalCommand(TyperCommand):
+class Command(flag.ListsStrategies):
     """Typer has no option whose value may be left out, as that of `--ray` may."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -16,7 +16,7 @@ COMMANDS = (
     *("ask", "eval", "data", "grade", "report", "export", "route", "rate"),
     *("serve", "draw", "calibrate", "vbp", "simulate", "probe"),
 )
-"""Each is a module of this package, with a function of its name or, for a group, an `app`."""
+"""Each is a module here, with a function of its name and perhaps a `Command` class. A group has an `app`."""
 
 
 def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
@@ -35,7 +35,7 @@ def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
         if hasattr(module, "app"):
             app.add_typer(module.app, name=command)
         else:
-            app.command(command, cls=module.EvalCommand if command == "eval" else None)(getattr(module, name))
+            app.command(command, cls=getattr(module, "Command", None))(getattr(module, name))
     return app
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 # Written out here because importing the registry would slow `--help`; a test keeps the two equal.
 DEFAULT_MODEL = "hf/HuggingFaceTB/SmolVLM-500M-Instruct"
@@ -33,10 +34,18 @@ AnswerBy = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 STRATEGY_HELP = (
-    "direct, cot, caption, scene-graph, zoom, attend, edit, imagine, interleave, adaptive, sketch, "
-    "checkpoint, blind, caption-only, given, a route file or a Python file. "
-    "Parameters and ablations: zoom(crops=2):blank."
+    "the strategies below, a route file or a Python file. Parameters and ablations: zoom(crops=2):blank."
 )
+
+
+class ListsStrategies(TyperCommand):
+    """Asks the registry only when this command's help is shown, since importing it takes time."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from mindseye.registry.strategies import strategy_names
+
+        with formatter.section("Strategies"):
+            formatter.write_text(", ".join(strategy_names()))
 
 
 def given(arguments: Mapping[str, Any], *, without: Collection[str]) -> dict[str, Any]:

@@ -1,11 +1,14 @@
 """Strategies by name, from files, and from other packages."""
 
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any, get_args, get_type_hints
 
 from pydantic import ValidationError
 
+from mindseye import strategies
 from mindseye.core.errors import InputError, unknown_name
 from mindseye.registry.identity import canonical_name, installed, strategy_settings
 from mindseye.registry.parameters import defines_strategy, instantiate, is_strategy
@@ -13,42 +16,32 @@ from mindseye.registry.plugins import load_file, public_definitions
 from mindseye.registry.specs import MAX_DEPTH, Spec, parse_spec, split_list
 from mindseye.session import Strategy
 from mindseye.strategies.ablations import ABLATIONS, ablate
-from mindseye.strategies.adaptive import Adaptive
-from mindseye.strategies.attend import Attend
-from mindseye.strategies.baselines import ChainOfThought, Direct
-from mindseye.strategies.caption import Caption
-from mindseye.strategies.checkpoint import Checkpoint
-from mindseye.strategies.edit import Edit
-from mindseye.strategies.imagine import Imagine
-from mindseye.strategies.interleave import Interleave
-from mindseye.strategies.references import Blind, CaptionOnly, Given
 from mindseye.strategies.routed import Routed, RouteFile
-from mindseye.strategies.scene_graph import SceneGraph
-from mindseye.strategies.sketch import Sketch
 from mindseye.strategies.wrapper import makes_thoughts
-from mindseye.strategies.zoom import Zoom
 
-__all__ = ["STRATEGIES", "load_strategies", "names_no_file", "specs_by_name", "strategy_settings"]
+__all__ = [
+    "STRATEGIES",
+    "load_strategies",
+    "names_no_file",
+    "specs_by_name",
+    "strategy_names",
+    "strategy_settings",
+]
 
-STRATEGIES: dict[str, Callable[..., Strategy]] = {
-    "direct": Direct,
-    "cot": ChainOfThought,
-    "caption": Caption,
-    "scene-graph": SceneGraph,
-    "zoom": Zoom,
-    "attend": Attend,
-    "edit": Edit,
-    "imagine": Imagine,
-    "interleave": Interleave,
-    "adaptive": Adaptive,
-    "blind": Blind,
-    "caption-only": CaptionOnly,
-    "given": Given,
-    "sketch": Sketch,
-    "checkpoint": Checkpoint,
-}
 
+def _built_in() -> dict[str, Callable[..., Strategy]]:
+    files = sorted(iter_modules(strategies.__path__), key=lambda file: file.name != "baselines")
+    modules = (import_module(f"{strategies.__name__}.{file.name}") for file in files)
+    return {name: kind for module in modules for name, kind in getattr(module, "BUILT_IN", {}).items()}
+
+
+STRATEGIES = _built_in()
 MAX_ROUTE_BYTES = 10_000_000
+
+
+def strategy_names() -> list[str]:
+    """Built in, then installed."""
+    return [*STRATEGIES, *installed()]
 
 
 def load_strategies(specs: str | Sequence[str | Strategy]) -> dict[str, Strategy]:
@@ -140,7 +133,7 @@ def _by_name(name: str) -> Any:
     if name in STRATEGIES:
         return STRATEGIES[name]
     if name not in installed():
-        raise unknown_name("strategy", name, [*STRATEGIES, *installed()])
+        raise unknown_name("strategy", name, strategy_names())
     point = installed()[name]
     try:
         return point.load()

@@ -36,3 +36,6 @@ class Adaptive(Wrapper):
         if quick.text and not quick.truncated and (quick.confidence or 0) >= self.threshold:
             return quick
         return await self.then(problem, session)
+
+
+BUILT_IN = {"adaptive": Adaptive}

@@ -91,3 +91,6 @@ def standing_out(image: Image, asked: AttentionMap, generic: AttentionMap, size:
     y = top + (bottom - top) * (np.average(rows, weights=weights) + 0.5) / ratio.shape[0]
     x, y = np.clip([x - size / 2, y - size / 2], 0, 1 - size).round(4).tolist()
     return Box(image=image.digest, left=x, top=y, right=min(x + size, 1), bottom=min(y + size, 1))
+
+
+BUILT_IN = {"attend": Attend}

@@ -21,3 +21,6 @@ class ChainOfThought:
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
         return await session.answer(problem)
+
+
+BUILT_IN = {"direct": Direct, "cot": ChainOfThought}

@@ -151,3 +151,6 @@ def _split_steps(text: str, first: int) -> list[str]:
     numbers = [int("".join(filter(str.isdecimal, found))[:9]) for found in mark.findall(text)]
     recited = numbers.index(first) if first in numbers else 0
     return [step.strip() for step in mark.split(text)[1 + recited :] if step.strip()]
+
+
+BUILT_IN = {"checkpoint": Checkpoint}

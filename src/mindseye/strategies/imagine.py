@@ -43,3 +43,6 @@ class Imagine:
             usage=painted.usage,
         )
         return await session.answer(problem, [session.note(picture)])
+
+
+BUILT_IN = {"imagine": Imagine}

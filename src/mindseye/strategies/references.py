@@ -62,3 +62,6 @@ class Given:
             for part in problem.given
         ]
         return await session.answer(problem, [session.note(thought) for thought in thoughts])
+
+
+BUILT_IN = {"blind": Blind, "caption-only": CaptionOnly, "given": Given}

@@ -82,3 +82,6 @@ def what_is_asked(question: str) -> str:
     # "There is a label on the jar. What does it say?" names its subject one sentence early.
     needed = asking | {index - 1 for index in asking if index and _PRONOUN.search(sentences[index])}
     return " ".join(sentences[index] for index in sorted(needed))
+
+
+BUILT_IN = {"zoom": Zoom}

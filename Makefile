@@ -10,7 +10,7 @@ demo: $(INSTALLED)
 	$(BIN)/mindseye eval demo --limit $(ITEMS) -s direct,zoom --controls --image-size 512 --out runs/demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,33 +1,64 @@
-"""The built package, as a user installs it."""
+"""The package as a user installs it, run outside the checkout."""
 
 import json
+import shutil
 import subprocess
 import sys
 import venv
-from pathlib import Path
 
 import pytest
+from support.docs import ROOT
 from support.server import MockServer
 
 pytestmark = pytest.mark.installs
+PIP = ["-m", "pip", "--quiet"]
+DEMO = ["-m", "mindseye", "eval", "demo", "--limit", "2", "--out", "run", "--json"]
 
 
-def test_the_base_install_has_no_torch_and_runs_on_a_remote_model(tmp_path):
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, Path(__file__).parents[2]], check=True)
-    venv.create(tmp_path / "env", with_pip=True)
-    python = tmp_path / "env" / "bin" / "python"
-    subprocess.run([python, *pip[1:], "install", "--no-compile", *tmp_path.glob("*.whl")], check=True)
+def wheel(folder):
+    subprocess.run([sys.executable, *PIP, "wheel", "--no-deps", "-w", folder, ROOT], check=True)
+    return next(folder.glob("*.whl")).as_uri()
 
-    def run(*arguments):
-        return subprocess.run([python, *arguments], cwd=tmp_path, capture_output=True, text=True)
 
+def git_url(folder):
+    """Of a repository that holds the working tree's files, so that what git ignores is left out."""
+    repository = folder / "repository"
+    shutil.copytree(ROOT / "src", repository / "src")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, repository)
+    git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for step in ("init --quiet", "add .", "commit --quiet --no-gpg-sign --message test"):
+        subprocess.run([*git, *step.split()], check=True)
+    return f"git+{repository.as_uri()}"
+
+
+def installed(folder, requirement):
+    """Runs Python in a new environment that holds `requirement`."""
+    venv.create(folder / "env")
+    python = folder / "env" / "bin" / "python"
+    options = ["--no-compile", "--constraint", ROOT / "constraints.txt"]
+    subprocess.run([sys.executable, *PIP, "--python", python, "install", *options, requirement], check=True)
+    return lambda *arguments: subprocess.run([python, *arguments], cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("source", [git_url, pytest.param(wheel, marks=pytest.mark.slow_install)])
+def test_the_base_install_has_no_torch_and_runs_on_a_remote_model(tmp_path, source):
+    run = installed(tmp_path, f"mindseye @ {source(tmp_path)}")
     assert run("-c", "import torch").returncode == 1
     assert run("-c", "from mindseye.integrations.server.page import *; render_page()").returncode == 0
-    command = ["-m", "mindseye", "eval", "demo", "--limit", "2"]
+    refused = run(*DEMO)
+    assert refused.returncode == 2 and "'local' extra" in refused.stderr
     with MockServer() as server:
-        done = run(*command, "-m", "openai/mock", "--base-url", server.url, "--out", "run", "--json")
+        done = run(*DEMO, "-m", "openai/mock", "--base-url", server.url)
     assert json.loads(done.stdout)["strategies"]["caption"]["n"] == 2
     assert "Verdict" in (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
-    refused = run(*command)
-    assert refused.returncode == 2 and "'local' extra" in refused.stderr
+
+
+@pytest.mark.slow_install
+@pytest.mark.parametrize("source", [git_url, wheel])
+def test_with_the_local_extra_it_runs_the_default_model_and_its_detector(tmp_path, source):
+    run = installed(tmp_path, f"mindseye[local] @ {source(tmp_path)}")
+    done = run(*DEMO, "-s", "zoom(reason=false)", "--image-size", "512")
+    assert done.returncode == 0, done.stderr
+    [zoom] = json.loads(done.stdout)["strategies"].values()
+    assert (zoom["n"], zoom["errors"]) == (2, 0) and zoom["correct"]

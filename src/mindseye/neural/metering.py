@@ -39,7 +39,7 @@ def flop_counter() -> FlopCounterMode:
     return FlopCounterMode(display=False, custom_mapping=formulas)
 
 
-def metered(forward: Callable[[], Result], flops: int | None = None) -> tuple[Result, Usage]:
+def metered(forward: Callable[[], Result], flops: float | None = None) -> tuple[Result, Usage]:
     """Counting slows a pass by about a tenth, so give `flops` where an earlier pass has told them."""
     started, counter = time.perf_counter(), flop_counter()
     with torch.inference_mode(), counter if flops is None else nullcontext():

@@ -35,7 +35,7 @@ class Vision:
     def __init__(self, network: Any, chat: Chat, cache_bytes: int) -> None:
         self._network, self._chat = network, chat
         self.cache: ByteCache[EncodedImage] = ByteCache(cache_bytes)
-        self._flops_by_shape: ByteCache[int | None] = ByteCache(REMEMBERED_SHAPES)
+        self._flops_by_shape: ByteCache[float | None] = ByteCache(REMEMBERED_SHAPES)
 
     def encode(self, image: Image, request: Request) -> EncodedImage:
         key = digest_of([image.digest, self._chat.picture_size(image, request)])

@@ -29,7 +29,8 @@ def git_url(folder):
     git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for step in ("init --quiet", "add .", "commit --quiet --no-gpg-sign --message test"):
         subprocess.run([*git, *step.split()], check=True)
-    return f"git+{repository.as_uri()}"
+    # Older versions of pip want a host in the URL.
+    return f"git+file://localhost{repository}"
 
 
 def installed(folder, requirement):

@@ -191,7 +191,8 @@ def test_a_failed_write_gives_a_message_and_loses_nothing_that_was_saved(run, un
     assert "Free some disk space" in err and "Traceback" not in err
     assert 0 < len(run.server.requests) < ITEMS * CALLS_AN_ITEM
     assert run.finish() == undisturbed
-    assert len(run.server.requests) <= ITEMS * CALLS_AN_ITEM + 2 * CONCURRENCY
+    # Each item under way, one spare among them, may lose a call of each of its two strategies.
+    assert len(run.server.requests) <= ITEMS * CALLS_AN_ITEM + 2 * (CONCURRENCY + 1)
 
 
 def test_a_second_process_is_turned_away_but_may_read(run, undisturbed):

@@ -10,7 +10,7 @@ from support.local import ask, assert_plain_logits, mixed_requests, noise, one, 
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from mindseye.core.model import Closing
-from mindseye.models.local import LocalModel
+from mindseye.models.local import LocalModel, vision_kernels
 from mindseye.models.local.engine import Engine
 from mindseye.models.local.paged_attention import GatheredAttention
 from mindseye.models.local.pages import pages_for
@@ -35,6 +35,39 @@ def test_the_attention_for_accelerators_gives_plain_logits(architecture, load_ti
     model.engine.batch.attention = GatheredAttention
     together(model, *mixed_requests())
     assert_plain_logits(tiny_folder(architecture), seen)
+
+
+@pytest.fixture
+def by_head(monkeypatch):
+    """As on a processor with bfloat16, for an encoder with enough patches to be taken in parts."""
+    monkeypatch.setattr(vision_kernels, "_fused_attention_is_slow", lambda _: True)
+    monkeypatch.setattr(vision_kernels, "LEAST_PATCHES", 1)
+    monkeypatch.setattr(vision_kernels, "MOST_SCORES", 50)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES[:4])
+def test_vision_attention_by_head_gives_plain_logits(architecture, load_tiny, tiny_folder, seen, request):
+    fused = one(load_tiny(architecture), ask(noise(1), "Look."))
+    request.getfixturevalue("by_head")
+    model = load_tiny(architecture)
+    assert model.network.config.vision_config._attn_implementation == vision_kernels.BY_HEAD
+    assert one(model, ask(noise(1), "Look.")).usage.flops == fused.usage.flops
+    assert all(reply.usage.calls for reply in together(model, *mixed_requests()))
+    assert_plain_logits(tiny_folder(architecture), seen)
+
+
+@pytest.mark.parametrize("with_gradient", [False, True])
+def test_a_tuned_encoder_heeds_a_mask(load_tiny, tiny_folder, with_gradient, by_head):
+    untouched = AutoModelForImageTextToText.from_pretrained(tiny_folder("idefics3"))
+    side = untouched.config.vision_config.image_size
+    pixels = torch.randn(1, 1, 3, side, side, generator=torch.Generator().manual_seed(0))
+    left_half = (torch.arange(side) < side // 2).expand(1, 1, side, side)
+    with torch.set_grad_enabled(with_gradient):
+        ours, expected = (
+            network.get_image_features(pixels, left_half, return_dict=True).last_hidden_state
+            for network in (load_tiny().network, untouched)
+        )
+    torch.testing.assert_close(ours, expected, atol=2e-4, rtol=2e-4)
 
 
 def test_rows_hold_a_common_prefix_once_and_it_outlives_the_first(load_tiny, tiny_folder, seen, monkeypatch):
@@ -87,7 +120,13 @@ def test_a_page_that_held_nan_spoils_no_later_row(load_tiny):
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
-def test_decoding_in_16_bits_is_as_near_to_float32_as_plain_transformers(tiny_folder, seen, dtype):
+@pytest.mark.parametrize("packed", [True, False])
+def test_decoding_in_16_bits_is_as_near_to_float32_as_plain_transformers(
+    tiny_folder, seen, dtype, packed, monkeypatch
+):
+    if not packed:
+        # Plain layers, as on a GPU, refuse an input of another precision, which a packed one may convert.
+        monkeypatch.setattr("mindseye.models.local.model.pack_linear_layers", lambda *_: None)
     folder = tiny_folder("idefics3")
     together(LocalModel.load(str(folder), device="cpu", dtype=dtype), *mixed_requests())
     ours = torch.cat([torch.stack(logits) for _, logits, _ in seen])

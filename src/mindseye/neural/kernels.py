@@ -4,7 +4,7 @@ import platform
 from typing import Any
 
 import torch
-from torch.nn.functional import linear
+from torch.nn.functional import gelu, linear
 
 # Storing a layer's weights in 16 bits may move them by this share of their norm, which is float32's rounding.
 HALF_TOLERANCE = 2**-24
@@ -50,15 +50,32 @@ class _HalfStored(_PackedLinear):
 class _Blocked(_PackedLinear):
     """oneDNN, which would otherwise lay the weights out again in every call."""
 
+    activation: tuple[str, list[float], str] = ("none", [], "")
+
     def unpack(self) -> torch.Tensor:
         weight: torch.Tensor = self.packed.to_dense()
         return weight
 
     def multiply(self, input: torch.Tensor) -> torch.Tensor:
-        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
-            input, self.packed, self.bias, "none", [], ""
+        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise.default.op(
+            input, self.packed, self.bias, *self.activation
         )
         return output
+
+
+class _BlockedWithGelu(_Blocked):
+    activation = ("gelu", [], "tanh")
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        output = super().forward(input)
+        return gelu(output, approximate="tanh") if input.requires_grad else output
+
+
+def fuse_tanh_gelu(layer: Any) -> bool:
+    """Whether the layer now applies the activation itself, which saves a pass over its output."""
+    if type(layer) is _Blocked:
+        layer.__class__ = _BlockedWithGelu
+    return type(layer) is _BlockedWithGelu
 
 
 def pack_linear_layers(network: torch.nn.Module, precision: torch.dtype) -> None:

@@ -28,7 +28,9 @@ def page_names(pieces: Sequence[Piece]) -> list[str]:
 class Batch:
     def __init__(self, decoder: Decoder, max_bytes: int) -> None:
         self._decoder, self.pages = decoder, Pages(decoder, max_bytes)
-        self.attention = InPlaceAttention if decoder.device.type == "cpu" else GatheredAttention
+        self.attention: type[InPlaceAttention | GatheredAttention] = (
+            InPlaceAttention if decoder.device.type == "cpu" else GatheredAttention
+        )
         self._slots: list[_Slot] = []
 
     def clear(self) -> None:

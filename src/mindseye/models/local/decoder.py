@@ -4,8 +4,9 @@ The weights are the model's own. The loop over its layers is written out, becaus
 the calls around the arithmetic would take as long as the arithmetic.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 import torch
@@ -41,6 +42,21 @@ class _OneSequence:
         return scaled_dot_product_attention(query, keys, values, self.mask, scale=scale, enable_gqa=True)
 
 
+def _rms_norm(weight: torch.Tensor, epsilon: float) -> Callable[[torch.Tensor], torch.Tensor]:
+    """torch fuses it for accelerators alone. For a processor, this takes half as many operations."""
+    if not weight.is_cpu:
+        return partial(rms_norm, normalized_shape=weight.shape, weight=weight, eps=epsilon)
+    scaled, least = weight.detach().float() * len(weight) ** 0.5, torch.tensor(epsilon * len(weight)).sqrt()
+
+    def normalise(hidden: torch.Tensor) -> torch.Tensor:
+        wide = hidden.float()
+        length = torch.linalg.vector_norm(wide, 2, -1, True).hypot(least)
+        normed: torch.Tensor = (wide / length).mul_(scaled)
+        return normed.to(hidden.dtype)
+
+    return normalise
+
+
 class _Layer:
     def __init__(self, layer: Any, config: Any) -> None:
         attention, mlp = layer.self_attn, layer.mlp
@@ -48,20 +64,19 @@ class _Layer:
         self._query_key_value, self._out = attention.joined.forward, attention.o_proj.forward
         self._gate_up, self._down = mlp.joined.forward, mlp.down_proj.forward
         self._activation = mlp.act_fn.forward
-        self._before, self._between = layer.input_layernorm.weight, layer.post_attention_layernorm.weight
-        self._epsilon = config.rms_norm_eps
+        self._before = _rms_norm(layer.input_layernorm.weight, config.rms_norm_eps)
+        self._between = _rms_norm(layer.post_attention_layernorm.weight, config.rms_norm_eps)
         self._heads = (config.num_attention_heads, config.num_key_value_heads)
 
     def __call__(self, hidden: torch.Tensor, rotary: Rotary, memory: Memory) -> torch.Tensor:
-        (rows, tokens, width), (cosine, signed_sine) = hidden.shape, rotary
-        normed = rms_norm(hidden, (width,), self._before, self._epsilon)
-        heads = self._query_key_value(normed).view(rows, tokens, -1, self._size).transpose(1, 2)
+        (rows, tokens, _), (cosine, signed_sine) = hidden.shape, rotary
+        heads = self._query_key_value(self._before(hidden)).view(rows, tokens, -1, self._size).transpose(1, 2)
         turned, value = heads.split_with_sizes((sum(self._heads), self._heads[1]), 1)
         turned = torch.addcmul(turned * cosine, turned.roll(self._size // 2, -1), signed_sine)
         query, key = turned.split_with_sizes(self._heads, 1)
         attended = memory.attend(self._index, query, key, value, self._scale)
         hidden = self._out(attended.transpose(1, 2).reshape(rows, tokens, -1)).add_(hidden)
-        gate, up = self._gate_up(rms_norm(hidden, (width,), self._between, self._epsilon)).chunk(2, -1)
+        gate, up = self._gate_up(self._between(hidden)).chunk(2, -1)
         output: torch.Tensor = self._down(self._activation(gate).mul_(up))
         return output.add_(hidden)
 

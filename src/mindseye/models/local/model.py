@@ -21,6 +21,7 @@ from mindseye.models.local.inside import Inside
 from mindseye.models.local.plain import PlainEngine
 from mindseye.models.local.processor import load_processor
 from mindseye.models.local.projections import join_projections
+from mindseye.models.local.vision_kernels import tune_vision
 from mindseye.models.local.vocabulary import Vocabulary
 from mindseye.neural.hardware import pick_device, pick_dtype
 from mindseye.neural.kernels import pack_linear_layers
@@ -117,7 +118,11 @@ def _load_network(
             join_projections(layer)
             pack_linear_layers(layer, precision)
         pack_linear_layers(network, precision)
-    return network.float() if widen_later else network
+    if widen_later:
+        network.float()
+    if has_fast_path(network):
+        tune_vision(network)
+    return network
 
 
 def _stored_types(folder: Path) -> set[str]:

@@ -1,0 +1,62 @@
+"""Quicker kernels for a vision encoder that runs on a processor."""
+
+from typing import Any
+
+import torch
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.activations import GELUTanh
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+from mindseye.neural.kernels import fuse_tanh_gelu
+
+BY_HEAD = "mindseye_by_head"
+# Scores that are held at a time: few enough to stay in the processor's cache.
+MOST_SCORES = 2**21
+# For fewer, as in Qwen2.5-VL's windows, a call for each head costs more than it saves.
+LEAST_PATCHES = 512
+
+
+def tune_vision(network: Any) -> None:
+    """Call it after the linear layers are packed."""
+    for module in network.modules():
+        activation, before = getattr(module, "activation_fn", None), getattr(module, "fc1", None)
+        if isinstance(activation, GELUTanh) and fuse_tanh_gelu(before):
+            module.activation_fn = torch.nn.Identity()
+    if _fused_attention_is_slow(network):
+        network.set_attn_implementation({"vision_config": BY_HEAD})
+
+
+def _fused_attention_is_slow(network: Any) -> bool:
+    """Short of AMX, torch's fused attention multiplies bfloat16 no faster than float32."""
+    native = torch.cpu._is_avx512_bf16_supported() and not torch.cpu._is_amx_tile_supported()
+    return bool(native and network.device.type == "cpu" and network.dtype == torch.bfloat16)
+
+
+def _attend_by_head(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: torch.Tensor | None,
+    scaling: float,
+    **options: Any,
+) -> tuple[torch.Tensor, None]:
+    """The arithmetic of transformers' eager attention, on [images, heads, patches, head size]."""
+    if attention_mask is not None or key.shape[2] < LEAST_PATCHES:
+        fused, _ = sdpa_attention_forward(
+            module, query, key, value, attention_mask, scaling=scaling, **options
+        )
+        return fused, None
+    rows = max(1, MOST_SCORES // key.shape[2])
+    heads = zip(*(part.flatten(0, 1) for part in (query * scaling, key, value)), strict=True)
+    mixed = [
+        (some @ keys.T).softmax(-1) @ values
+        for queries, keys, values in heads
+        for some in queries.split(rows)
+    ]
+    return torch.cat(mixed).view(query.shape).transpose(1, 2), None
+
+
+AttentionInterface.register(BY_HEAD, _attend_by_head)
+AttentionMaskInterface.register(BY_HEAD, sdpa_mask)

@@ -109,7 +109,11 @@ def test_special_tokens_in_a_question_stay_text(load_tiny):
 
 def test_a_bad_request_fails_alone(load_tiny):
     too_long, bad_schema, good = together(
-        load_tiny(), ask("word " * 400), ask("Go.", json_schema={"type": "nonsense"}), ask("Go.")
+        load_tiny(),
+        ask("word " * 400),
+        ask("Go.", json_schema={"type": "nonsense"}),
+        ask("Go."),
+        return_exceptions=True,
     )
     assert isinstance(too_long, ModelError) and "context holds 1024" in str(too_long)
     assert isinstance(bad_schema, ModelError) and "schema" in str(bad_schema)

@@ -22,9 +22,9 @@ def ask(*parts, **options):
     return Request(messages=(Message(parts=parts),), **{"max_tokens": 8, "ignore_eos": True, **options})
 
 
-def together(model, *requests):
+def together(model, *requests, return_exceptions=False):
     async def gather():
-        return await asyncio.gather(*map(model.generate, requests), return_exceptions=True)
+        return await asyncio.gather(*map(model.generate, requests), return_exceptions=return_exceptions)
 
     return asyncio.run(gather())
 

@@ -96,7 +96,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     parser.add_argument("--dtype", default="auto", help="for all sides")
-    parser.add_argument("--rounds", type=int, default=2, help="each on new images; the quickest counts")
+    parser.add_argument("--rounds", type=int, default=3, help="each on new images; the quickest counts")
     arguments = parser.parse_args()
 
     model = mindseye.load_model(f"hf/{arguments.model}", dtype=arguments.dtype)

@@ -11,6 +11,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from mindseye.core.model import Closing
 from mindseye.models.local import LocalModel, vision_kernels
+from mindseye.models.local.decoder import _rms_norm
 from mindseye.models.local.engine import Engine
 from mindseye.models.local.paged_attention import GatheredAttention
 from mindseye.models.local.pages import pages_for
@@ -37,10 +38,18 @@ def test_the_attention_for_accelerators_gives_plain_logits(architecture, load_ti
     assert_plain_logits(tiny_folder(architecture), seen)
 
 
+def test_the_norm_for_accelerators_equals_the_processors():
+    weight, *rows = torch.randn(4, 16, generator=torch.Generator().manual_seed(0))
+    elsewhere = weight.as_subclass(type("Elsewhere", (torch.Tensor,), {"is_cpu": False}))
+    hidden = torch.stack(rows) * torch.tensor([[0], [1e-3], [100]])
+    fused = _rms_norm(elsewhere, 1e-5)(hidden).as_subclass(torch.Tensor)
+    torch.testing.assert_close(_rms_norm(weight, 1e-5)(hidden), fused)
+
+
 @pytest.fixture
 def by_head(monkeypatch):
     """As on a processor with bfloat16, for an encoder with enough patches to be taken in parts."""
-    monkeypatch.setattr(vision_kernels, "_fused_attention_is_slow", lambda _: True)
+    monkeypatch.setattr(vision_kernels, "_fused_attention_is_slow", lambda *_: True)
     monkeypatch.setattr(vision_kernels, "LEAST_PATCHES", 1)
     monkeypatch.setattr(vision_kernels, "MOST_SCORES", 50)
 

@@ -118,11 +118,8 @@ def _load_network(
             join_projections(layer)
             pack_linear_layers(layer, precision)
         pack_linear_layers(network, precision)
-    if widen_later:
-        network.float()
-    if has_fast_path(network):
-        tune_vision(network)
-    return network
+        tune_vision(network, precision)
+    return network.float() if widen_later else network
 
 
 def _stored_types(folder: Path) -> set[str]:

@@ -17,20 +17,20 @@ MOST_SCORES = 2**21
 LEAST_PATCHES = 512
 
 
-def tune_vision(network: Any) -> None:
+def tune_vision(network: Any, precision: torch.dtype) -> None:
     """Call it after the linear layers are packed."""
     for module in network.modules():
         activation, before = getattr(module, "activation_fn", None), getattr(module, "fc1", None)
         if isinstance(activation, GELUTanh) and fuse_tanh_gelu(before):
             module.activation_fn = torch.nn.Identity()
-    if _fused_attention_is_slow(network):
+    if _fused_attention_is_slow(network.device, precision):
         network.set_attn_implementation({"vision_config": BY_HEAD})
 
 
-def _fused_attention_is_slow(network: Any) -> bool:
+def _fused_attention_is_slow(device: torch.device, precision: torch.dtype) -> bool:
     """Short of AMX, torch's fused attention multiplies bfloat16 no faster than float32."""
     native = torch.cpu._is_avx512_bf16_supported() and not torch.cpu._is_amx_tile_supported()
-    return bool(native and network.device.type == "cpu" and network.dtype == torch.bfloat16)
+    return bool(native and device.type == "cpu" and precision == torch.bfloat16)
 
 
 def _attend_by_head(

@@ -49,7 +49,7 @@ def test_scores_reach_the_report(tmp_path):
     result = mindseye("vbp", "--run", tmp_path, "--json")
     assert (result.code, result.json()["unscored"]) == (0, ["words"])
     with RunFolder(tmp_path) as folder:
-        assert set(folder.fact("vbp")["scores"]) == {"graph", "curve"}
+        assert set(folder.facts.vbp.scores) == {"graph", "curve"}
     assert mindseye("report", tmp_path, "--json").json()["vbp"]["source"] == "structure"
     other = tmp_path / "other.jsonl"
     other.write_text(json.dumps({**ROWS[0], "question": "Is y = x odd?"}))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mindseye.core.problem import Problem
-from mindseye.grading import extract
+from mindseye.grading import normal_form
 
 DRINKS = ("a coffee", "green tea", "a smoothie", "tea")
 TEN = tuple(f"thing {number}" for number in range(10))
@@ -13,7 +13,7 @@ MUSING = " At first A looks right, and (C) is tempting too, as option A and C sh
 
 
 def pick(reply, choices=DRINKS):
-    return extract(reply, Problem(question="Which?", choices=choices))
+    return normal_form(reply, Problem(question="Which?", choices=choices))
 
 
 @pytest.mark.parametrize(
@@ -251,6 +251,6 @@ def test_a_huge_reply_does_not_hang(piece):
     started = time.process_time()
     reply = piece * (1_000_000 // len(piece)) + "\n\nFinal answer: B"
     assert pick(reply) == "B"
-    assert extract(reply, Problem(question="Which?")) == "b"
+    assert normal_form(reply, Problem(question="Which?")) == "b"
     assert pick(piece * 50_000) in ("A", "D", None)
     assert time.process_time() - started < 20

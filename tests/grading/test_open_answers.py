@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from mindseye.core.problem import Example, Problem
 from mindseye.core.trace import Answer, Trace
-from mindseye.grading import Grader, extract
+from mindseye.grading import Grader, normal_form
 
 
 def read(reply, question=""):
-    return extract(reply, Problem(question=question))
+    return normal_form(reply, Problem(question=question))
 
 
 def right(reply, gold, question="", **fields):

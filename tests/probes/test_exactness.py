@@ -15,7 +15,7 @@ from mindseye.probes.knockout import paths, read_blocked
 from mindseye.probes.measuring import measure
 from mindseye.probes.plans import SPANS, Attention, Flow, Knockout
 from mindseye.probes.transcript import transcribe
-from mindseye.strategies.references import Given
+from mindseye.strategies.diagnostics import Given
 
 
 @pytest.fixture

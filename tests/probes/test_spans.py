@@ -21,7 +21,7 @@ from mindseye.probes.transcript import transcribe
 from mindseye.session.prompts import REASONING_START
 from mindseye.strategies.ablations import ablate
 from mindseye.strategies.baselines import Direct
-from mindseye.strategies.references import Given
+from mindseye.strategies.diagnostics import Given
 
 TRIMMING = "{% for m in messages %}<<{% for p in m.content if p.type == 'image' %}<image>\n{% endfor %}"
 TRIMMING += "{% for p in m.content if p.type == 'text' %}{{ p.text | trim }} {% endfor %}{% endfor %}>>"

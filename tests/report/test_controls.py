@@ -3,6 +3,7 @@ from support.runs import new_run, save
 
 from mindseye.core.usage import Usage
 from mindseye.report import publish, summarise
+from mindseye.store import Facts
 
 ITEMS = 40
 
@@ -77,7 +78,7 @@ def test_a_failed_sample_shrinks_its_items_pool(folder):
 
 
 def test_prices_make_money_the_unit(folder):
-    folder.set_fact("prices", {"input": 1, "output": 5})
+    folder.record(Facts(prices={"input": 1, "output": 5}))
     save(folder, "zoom", "A" * ITEMS, read=175)
     assert summarise(folder).unit == "money"
     assert matches(folder)["vote"].setting == pytest.approx(1.5)

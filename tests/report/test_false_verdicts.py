@@ -5,7 +5,7 @@ import pytest
 from support.runs import new_run
 
 from mindseye.report.analysis import analyse
-from mindseye.report.results import Column, Results
+from mindseye.report.results import Column, Scoresheet
 
 RUNS, POOL, VOTERS = 300, 6, 3
 
@@ -37,7 +37,7 @@ def null_run(random, sizes, ease):
     strategies = {"direct": column(vote(), 1)}
     strategies |= {name: column(vote(), VOTERS) for name in ("cot", "zoom", "zoom:blank")}
     rows = {str(row): row for row in range(len(clusters))}
-    return Results(rows, clusters, {}, np.full(len(rows), -1), strategies, controls, None, "tokens")
+    return Scoresheet(rows, clusters, {}, np.full(len(rows), -1), strategies, controls, None, "tokens")
 
 
 @pytest.mark.parametrize(

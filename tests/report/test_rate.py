@@ -70,7 +70,7 @@ def test_a_small_judge_rates_by_likelihood(run):
     model = ScriptedModel(Reply(text="", scores=(-3, -1, None)), abilities=["steer"])
     with RunFolder(run, writable=True) as folder:
         asyncio.run(rate_by_judge(folder, sample_thoughts(folder, 1, 0), model, Progress(shown=False)))
-        [marks] = folder.fact("ratings")["scripted"]["scores"]["zoom"].values()
+        [marks] = folder.facts.ratings["scripted"].scores["zoom"].values()
     assert marks == {"relevance": 2, "clarity": 2, "conciseness": 2}
 
 

@@ -5,6 +5,7 @@ import pytest
 from support.scripted import ScriptedModel, text_of
 from support.thinking import middle, question, scene, trace_of
 
+from mindseye import Needs
 from mindseye.core.errors import InputError
 from mindseye.core.model import Reply
 from mindseye.core.trace import Answer
@@ -108,12 +109,8 @@ def test_the_choice_to_think_is_not_ablated(suffix):
 
 def test_needs_pass_through_wrappers():
     [strategy] = load_strategies("adaptive(then=zoom:swapped):blank").values()
-    assert (strategy.tools, strategy.needs_abilities, strategy.needs_donor) == (
-        ("detect", "zoom"),
-        ("confidence",),
-        True,
-    )
-    assert not load_strategies("zoom:blank")["zoom:blank"].needs_donor
+    assert Needs.of(strategy) == Needs(("detect", "zoom"), (), ("confidence",), donor=True)
+    assert not Needs.of(*load_strategies("zoom:blank").values()).donor
 
 
 def test_an_ablation_that_would_change_nothing_is_refused():

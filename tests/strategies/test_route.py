@@ -9,6 +9,7 @@ from support.cli import mindseye
 from support.runs import item, new_run, save
 from support.server import MockServer
 
+from mindseye import Needs
 from mindseye.registry import load_strategies
 from mindseye.runner.routing import choose_within, learn_route
 from mindseye.strategies.baselines import Direct
@@ -42,7 +43,7 @@ def test_the_file_is_a_strategy(run, caplog):
     route = load_strategies(f"{run}/route.json")["route"]
     assert [route.for_category(name) for name in ("small", "large", "new", None)] == [Zoom(), *[Direct()] * 3]
     assert caplog.text.count("no entry for the category") == 1
-    assert route.tools == ("detect", "zoom")
+    assert Needs.of(route).tools == ("detect", "zoom")
 
 
 def test_noise_is_not_reported_as_gain(tmp_path):

@@ -5,7 +5,7 @@ from mindseye.core.problem import Example, Problem
 from mindseye.core.tool import ToolResult
 from mindseye.core.trace import Answer, ToolCall, Trace
 from mindseye.core.usage import Usage
-from mindseye.store import RunFolder
+from mindseye.store import Facts, RunFolder
 
 
 def item(name, *, question="Which?", images=(), answer="A", **labels):
@@ -48,6 +48,5 @@ def new_run(path, items, **facts):
     """A writable folder. `items` is a list of examples, or their number."""
     folder = RunFolder(path, writable=True)
     folder.pin_examples([item(number) for number in range(items)] if isinstance(items, int) else items)
-    for name, value in facts.items():
-        folder.set_fact(name, value)
+    folder.record(Facts(**facts))
     return folder

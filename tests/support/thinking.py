@@ -4,12 +4,14 @@ import asyncio
 
 import numpy as np
 import PIL.Image
+import PIL.ImageDraw
+import PIL.ImageFont
 
 from mindseye.core.image import Box, Image
 from mindseye.core.problem import Problem
 from mindseye.core.tool import ToolResult
 from mindseye.registry import ToolOptions, load_strategies, prepare_tools
-from mindseye.session import Session, Settings
+from mindseye.session import Needs, Session, Settings
 from mindseye.tools import crop
 from mindseye.tools.function import FunctionTool
 
@@ -18,6 +20,17 @@ def scene(marker="red", at=(20, 20, 30, 30), size=(320, 240)):
     """A white picture with one coloured marker."""
     canvas = PIL.Image.new("RGB", size, "white")
     canvas.paste(marker, at)
+    return Image.open(canvas)
+
+
+def page(rows):
+    """Rows of a label and a value, in print."""
+    canvas = PIL.Image.new("RGB", (800, 200 + 50 * len(rows)), "white")
+    for y, row in enumerate(rows):
+        for x, text in enumerate(row):
+            PIL.ImageDraw.Draw(canvas).text(
+                (80 + 520 * x, 100 + 50 * y), text, "black", PIL.ImageFont.load_default(28)
+            )
     return Image.open(canvas)
 
 
@@ -45,8 +58,8 @@ def plain_tools():
 
 
 def prepared(spec, *functions, **options):
-    strategies = load_strategies(spec).values()
-    return asyncio.run(prepare_tools(strategies, ToolOptions(**options), functions))
+    needs = Needs.of(*load_strategies(spec).values())
+    return asyncio.run(prepare_tools(needs, ToolOptions(**options), functions))
 
 
 def trace_of(spec, problem, model, *, tools=None, image_size=None, **session):

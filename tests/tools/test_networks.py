@@ -80,7 +80,8 @@ def test_segment_numbers_the_masks_of_a_real_sam(checkpoint, monkeypatch):
 
 
 def test_parts_repeats_and_doubtful_masks_get_no_number():
-    segmenter = pytest.importorskip("mindseye.tools.networks.segmenter")
+    from mindseye.tools.networks import segmenter
+
     logits = np.full((6, 20, 20), -9, dtype=np.float32)
     logits[0, :4, :4] = logits[1, :10, :10] = logits[2, :10, :10] = logits[3, 12:, 12:] = logits[
         4, 12:, :5

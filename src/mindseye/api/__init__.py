@@ -10,7 +10,8 @@ from mindseye.core.problem import Example, Problem
 from mindseye.core.tool import ToolResult
 from mindseye.core.trace import Answer, Thought, Trace
 from mindseye.core.usage import Usage
-from mindseye.session import Session
+from mindseye.grading import normal_form
+from mindseye.session import Needs, Session, Strategy
 
 __all__ = [
     "Answer",
@@ -22,6 +23,7 @@ __all__ = [
     "MindseyeError",
     "Model",
     "ModelError",
+    "Needs",
     "Problem",
     "Reply",
     "Request",
@@ -29,6 +31,7 @@ __all__ = [
     "Results",
     "RunStopped",
     "Session",
+    "Strategy",
     "Thought",
     "ToolError",
     "ToolResult",
@@ -39,4 +42,5 @@ __all__ = [
     "evaluate",
     "evaluate_async",
     "load_model",
+    "normal_form",
 ]

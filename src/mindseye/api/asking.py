@@ -19,7 +19,7 @@ from mindseye.registry import DEFAULT_MODEL, ModelOptions, load_strategies
 from mindseye.registry.tools import ToolOptions
 from mindseye.report.costs import itemise
 from mindseye.runner.study import Study
-from mindseye.session import Journal, Settings, Strategy
+from mindseye.session import Journal, Needs, Settings, Strategy
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ async def ask_async(
     refuse_unknown(options, Settings, ModelOptions, ToolOptions)
     settings = pick(Settings, options)
     problem, strategies = make_problem(images, question, choices), one_strategy(strategy)
-    loaded_tools, _ = await tools_from(strategies.values(), tools, options)
+    loaded_tools, _ = await tools_from(Needs.of(*strategies.values()), tools, options)
     return await solve(problem, strategies, await model_from(model, options), settings, loaded_tools)
 
 

@@ -34,8 +34,9 @@ from mindseye.runner.execution import Runner
 from mindseye.runner.pinning import loaded_versions, pin, run_settings
 from mindseye.runner.progress import Progress
 from mindseye.runner.study import Study
-from mindseye.session import Journal, Settings, Strategy
+from mindseye.session import Journal, Needs, Settings, Strategy
 from mindseye.store import RunFolder
+from mindseye.store.facts import Data, Facts
 from mindseye.store.folder import DATABASE_NAME
 
 DEFAULT_STRATEGIES = "direct,cot,caption"
@@ -112,7 +113,7 @@ class Evaluation:
         run.prices()
         chosen = load_strategies(strategies)
         dataset = datasets.load(data, data_options_from(options), limit=run.limit, seed=settings.seed)
-        async with hosting(run, model, chosen.values(), tools, options) as held:
+        async with hosting(run, model, Needs.of(*chosen.values()), tools, options) as held:
             study = Study(dataset.examples, chosen, held.model, settings, held.tools)
             study.check()
             if isinstance(judge, str):
@@ -143,7 +144,7 @@ class Evaluation:
         if prices is not None and self.options.max_cost is not None:
             study = replace(study, model=Budgeted(study.model, prices, self.options.max_cost))
         with RunFolder(self.out, writable=True) as folder:
-            await pin(
+            study = await pin(
                 study, folder, {name: strategy_settings(each) for name, each in study.strategies.items()}
             )
             self._record_facts(folder, command)
@@ -163,18 +164,22 @@ class Evaluation:
             return self._publish(folder)
 
     def _record_facts(self, folder: RunFolder, command: Sequence[str] | None) -> None:
-        prices = self.options.prices()
-        tools = {name: dict(tool.settings) for name, tool in self.study.tools.items()}
-        folder.set_fact("data", {"name": self.dataset.name, "synthetic": self.dataset.synthetic})
-        folder.set_fact("command", command)
-        folder.set_fact("prices", prices.model_dump() if prices else folder.fact("prices"))
-        folder.set_fact("tools", folder.fact("tools", {}) | tools)
+        known = folder.facts
+        facts = Facts(
+            data=Data(name=self.dataset.name, synthetic=self.dataset.synthetic),
+            command=list(command) if command else None,
+            prices=self.options.prices() or known.prices,
+            tools=known.tools | {name: dict(tool.settings) for name, tool in self.study.tools.items()},
+        )
+        folder.record(facts)
 
     def _publish(self, folder: RunFolder) -> Results:
-        folder.set_fact(
-            "unavailable_tools", folder.fact("unavailable_tools", {}) | dict(self.unavailable_tools)
+        known = folder.facts
+        facts = Facts(
+            unavailable_tools=known.unavailable_tools | dict(self.unavailable_tools),
+            versions=loaded_versions() | self.worker_versions | known.versions,
         )
-        folder.set_fact("versions", loaded_versions() | self.worker_versions | folder.fact("versions", {}))
+        folder.record(facts)
         ids = frozenset(example.id for example in self.study.examples)
         return Results(self.out, report.publish(folder, strategies=list(self.study.strategies), ids=ids), ids)
 

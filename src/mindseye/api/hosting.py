@@ -1,6 +1,6 @@
 """Where a run's model and tools are held: in this process, or on a Ray cluster."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +9,7 @@ from mindseye.api.options import RunOptions, UserTool, model_from, tools_from
 from mindseye.core.errors import InputError, needs_extra
 from mindseye.core.model import Model
 from mindseye.core.tool import Tool
-from mindseye.session import Strategy
+from mindseye.session import Needs
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Held:
 async def hosting(
     run: RunOptions,
     model: str | Model,
-    strategies: Iterable[Strategy],
+    needs: Needs,
     tools: Sequence[UserTool],
     options: Mapping[str, Any],
 ) -> AsyncIterator[Held]:
@@ -34,9 +34,9 @@ async def hosting(
             from mindseye.api.cluster import hosted
 
         address = run.ray if isinstance(run.ray, str) else None
-        async with hosted(address, run.ray_workers, model, strategies, tools, options) as parts:
+        async with hosted(address, run.ray_workers, model, needs, tools, options) as parts:
             yield Held(*parts)
     elif run.ray_workers:
         raise InputError("--ray-workers needs --ray.")
     else:
-        yield Held(await model_from(model, options), *await tools_from(strategies, tools, options))
+        yield Held(await model_from(model, options), *await tools_from(needs, tools, options))

@@ -1,6 +1,6 @@
 """Keyword options, which have the names of the command line's flags."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
 from os import PathLike
@@ -17,8 +17,8 @@ from mindseye.core.usage import Prices
 from mindseye.datasets import DataOptions
 from mindseye.neural.worker import compute
 from mindseye.registry import DEFAULT_MODEL, ModelOptions
-from mindseye.registry.tools import Needs, ToolOptions, prepare_tools
-from mindseye.session import Strategy
+from mindseye.registry.tools import ToolOptions, prepare_tools
+from mindseye.session import Needs
 
 UserTool = Callable[..., Any] | str | PathLike[str]
 """A typed function, or a Python file of them."""
@@ -85,11 +85,11 @@ async def model_from(model: str | Model, options: Mapping[str, Any]) -> Model:
 
 
 async def tools_from(
-    strategies: Iterable[Strategy | Needs], tools: Sequence[UserTool], options: Mapping[str, Any]
+    needs: Needs, tools: Sequence[UserTool], options: Mapping[str, Any]
 ) -> tuple[dict[str, Tool], dict[str, str]]:
     files = [tool for tool in tools if not callable(tool)]
     functions = [tool for tool in tools if callable(tool)]
-    return await prepare_tools(strategies, pick(ToolOptions, {**options, "files": files}), functions)
+    return await prepare_tools(needs, pick(ToolOptions, {**options, "files": files}), functions)
 
 
 def _names(group: Any) -> list[str]:

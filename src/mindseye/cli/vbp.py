@@ -116,11 +116,11 @@ def _in_run(run: Path, examples: "Sequence[Example]") -> "Sequence[Example]":
 def _save(run: Path, result: "Estimates") -> object:
     from mindseye.report import publish
     from mindseye.store import RunFolder
+    from mindseye.store.facts import Facts, VbpScores
 
     with RunFolder(run, writable=True) as folder:
-        folder.set_fact(
-            "vbp", {"source": result.source, "scores": {item.id: item.vbp for item in result.items}}
-        )
+        scores = {item.id: item.vbp for item in result.items}
+        folder.record(Facts(vbp=VbpScores(source=result.source, scores=scores)))
         return publish(folder).report
 
 

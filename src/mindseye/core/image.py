@@ -2,17 +2,21 @@
 
 import hashlib
 import io
-from functools import lru_cache
+import threading
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import PIL.Image
+from cachetools import LRUCache, cached
 from pydantic import Field, model_validator
 
 from mindseye.core.decoding import decode_upright
 from mindseye.core.errors import InputError
 from mindseye.core.record import Record
+
+CACHED_PIXELS = 64_000_000
+_BAND_PIXELS = 250_000
 
 
 class Image(Record):
@@ -55,9 +59,14 @@ class Image(Record):
 
     def shown(self, longest_edge: int | None, *, enlarge: bool = False) -> PIL.Image.Image:
         """A fresh copy at `shown_size`."""
-        return _load(self).resize(
-            self.shown_size(longest_edge, enlarge=enlarge), PIL.Image.Resampling.LANCZOS
-        )
+        return self.resized(self.shown_size(longest_edge, enlarge=enlarge))
+
+    def resized(self, size: tuple[int, int]) -> PIL.Image.Image:
+        return _load(self).resize(size, PIL.Image.Resampling.LANCZOS)
+
+    def cropped(self, xyxy: tuple[int, int, int, int]) -> PIL.Image.Image:
+        """A part, in pixels, without a copy of the whole."""
+        return _load(self).crop(xyxy)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Image) and other.digest == self.digest
@@ -69,13 +78,21 @@ class Image(Record):
 ImageLike = Image | PIL.Image.Image | bytes | str | PathLike[str]
 
 
+def _cache_share(pixels: PIL.Image.Image) -> int:
+    """A picture larger than the cache is kept too, alone."""
+    return min(pixels.width * pixels.height, CACHED_PIXELS)
+
+
 def _pixel_digest(pixels: PIL.Image.Image) -> str:
     digest = hashlib.sha256(repr(pixels.size).encode())
-    digest.update(pixels.tobytes())
+    # In bands, since `tobytes` holds two more copies of what it is given.
+    rows = max(1, _BAND_PIXELS // pixels.width)
+    for top in range(0, pixels.height, rows):
+        digest.update(pixels.crop((0, top, pixels.width, min(top + rows, pixels.height))).tobytes())
     return digest.hexdigest()[:32]
 
 
-@lru_cache(maxsize=4)
+@cached(LRUCache(CACHED_PIXELS, getsizeof=_cache_share), condition=threading.Condition())
 def _load(image: Image) -> PIL.Image.Image:
     if image.source is None:
         raise InputError(f"Image {image.digest} has no pixels. Make images with Image.open.")
@@ -102,5 +119,5 @@ class Box(Record):
             raise ValueError("a box needs 0 <= left < right <= 1 and 0 <= top < bottom <= 1")
         return self
 
-    def xyxy(self, width: int, height: int) -> tuple[float, float, float, float]:
+    def xyxy(self, width: float, height: float) -> tuple[float, float, float, float]:
         return self.left * width, self.top * height, self.right * width, self.bottom * height

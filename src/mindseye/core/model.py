@@ -1,5 +1,6 @@
 """What a model is asked, what it replies, and the one method that it needs."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from typing import Any, Literal, Protocol
@@ -14,6 +15,9 @@ Ability = Literal["steer", "schema", "confidence", "attention"]
 """steer: honours `Request.start` and `Request.closing`. schema: output is valid by construction.
 confidence: honours `Request.want_confidence`, where the server allows.
 attention: honours `Request.attention`."""
+
+LONE_LETTER = re.compile(r"\b[A-Z]\b(?!['’]| (?!is\b)[a-z])")
+"""A capital that names a choice, unlike those of "A cat" and "I'm"."""
 
 
 class Message(Record):
@@ -75,6 +79,9 @@ class Reply(Record):
     """The log-probability of each option of the closing. None is no score, which is not zero."""
     confidence: float | None = None
     """The probability of the written answer: of `closing_text` if there is one, else of `text`."""
+    letters: dict[str, float] = Field(default_factory=dict)
+    """With `want_confidence` and no closing: the log-probability of the likeliest capitals, at the place
+    where the reply first names a choice."""
     attention: tuple[AttentionMap, ...] = ()
     """From the prompt's last token to each image, as a mean over heads and the layers asked for."""
     usage: Usage = Usage.unknown(calls=1, tool_calls=0, bought_pictures=0)

@@ -8,6 +8,8 @@ from mindseye.core.image import Image
 from mindseye.core.record import Record
 
 MAX_CHOICES = len(ascii_uppercase)
+Corners = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
 
 
 class Problem(Record):
@@ -40,3 +42,5 @@ class Example(Record):
     category: str | None = None
     group: str | None = None
     """Items of one group are not independent, and the group is right only if all of them are."""
+    boxes: tuple[Corners, ...] = ()
+    """Where the answer can be seen, in pixels of the first image. Only the report uses them."""

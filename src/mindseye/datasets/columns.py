@@ -30,6 +30,7 @@ USUAL_NAMES: dict[str, tuple[str, ...]] = {
     "thoughts": ("thoughts",),
     "precision": ("precision",),
     "unit": ("unit",),
+    "boxes": ("boxes",),
 }
 IMAGE_LABELS = ("image_id", "file_name", "filename")
 """Beside another image column, these only describe its image, or an item that has none."""

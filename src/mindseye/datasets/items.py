@@ -1,14 +1,16 @@
 """From a row to an example, all but the reading of its gold answer, which takes the whole file."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from mindseye.core.errors import InputError
 from mindseye.core.image import Image
-from mindseye.core.problem import Example, Problem
+from mindseye.core.problem import Corners, Example, Problem
 from mindseye.core.tables import Row, cell_text
 from mindseye.datasets.answers import AnswerFormat, Gold
+from mindseye.datasets.boxes import BOX_FORM, read_boxes
 from mindseye.datasets.cells import as_list, unflatten
 from mindseye.datasets.choices import choices_of
 from mindseye.datasets.columns import IMAGE_LABELS, columns_by_field, numbered_images
@@ -27,6 +29,7 @@ class Item:
     answer_format: AnswerFormat = "auto"
     structure: dict[str, Any] | None = None
     id_prefix: str = ""
+    warn: Callable[[str, str], None] = lambda message, place: None
 
     def columns(self, field: str) -> tuple[str, ...]:
         return columns_by_field(tuple(self.row.values))[field]
@@ -78,7 +81,16 @@ class Item:
             unit=self.text("unit"),
             category=self.text("category") or self.table.part or None,
             group=group and self.id_prefix + group,
+            boxes=self._boxes(images),
         )
+
+    def _boxes(self, images: Sequence[Image]) -> tuple[Corners, ...]:
+        """A column of this name may be meant for something else, so it never stops a run."""
+        try:
+            return read_boxes(self.row.get("boxes"), images)
+        except ValueError as error:
+            self.warn(f"Boxes are left out where {error}. {BOX_FORM}", self.row.where)
+            return ()
 
     def _question(self) -> str:
         if not self.columns("question"):

@@ -83,7 +83,7 @@ def _items(table: Table, opened: Opened, options: DataOptions, oversights: Overs
         row = remap(raw, mapping)
         if benchmark is None or convert is None:
             oversights.check_row(row)
-            yield Item(row, table, id_prefix=prefix)
+            yield Item(row, table, id_prefix=prefix, warn=oversights.warn_once)
             continue
         with row.located():
             fields = convert(row)

@@ -31,7 +31,7 @@ class Oversights:
         self._seen: set[str] = set()
         self._layouts: set[tuple[str, ...]] = set()
         self._unread: dict[str, None] = {}
-        self._warnings: dict[str, None] = {}
+        self._warnings: dict[str, str] = {}
 
     def saw(self, row: Row) -> None:
         """Note a row as the file has it."""
@@ -79,7 +79,7 @@ class Oversights:
                 f"Name them with --columns choices=NAME.{unread}"
             )
         self._note_categories(examples, places)
-        for warning in self._warnings:
+        for warning in self._warnings.values():
             log.warning("%s", warning)
 
     def _note_categories(self, examples: Sequence[Example], places: Mapping[str, str]) -> None:
@@ -90,7 +90,10 @@ class Oversights:
                 self._warn(f"{places[item]}: the categories {category!r} and {first!r} are counted apart.")
 
     def _warn(self, message: str) -> None:
-        self._warnings[message] = None
+        self._warnings[message] = message
+
+    def warn_once(self, message: str, place: str) -> None:
+        self._warnings.setdefault(message, f"{message} The first is at {place}.")
 
     def _check_mapped(self, columns: Sequence[str], place: str) -> None:
         for name in columns:

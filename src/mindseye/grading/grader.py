@@ -19,7 +19,7 @@ from mindseye.session import Journal, Session
 RULES_VERSION = 1
 
 
-def extract(text: str, problem: Problem) -> str | None:
+def normal_form(text: str, problem: Problem) -> str | None:
     """The letter of the choice that a reply picks, or its open answer in a form that votes can count.
 
     None where the reply gives no clear answer.
@@ -53,7 +53,7 @@ class Grader:
             return await self._grade_open(
                 example, (example.answer, *example.also_accepted), trace.answer.text
             )
-        prediction = extract(trace.answer.text, example.problem)
+        prediction = normal_form(trace.answer.text, example.problem)
         if prediction is None:
             return Grade(status="unparsed", correct=wrong)
         correct = None if example.answer is None else prediction in (example.answer, *example.also_accepted)

@@ -9,8 +9,8 @@ from mindseye.core.model import Request
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Thought
 from mindseye.session import prompts
+from mindseye.session.prompts import GAP
 
-GAP = "\n\n"
 UNLISTED = "other"
 """The kind of a thought that the model was shown, but that the trace does not hold in that form."""
 
@@ -58,10 +58,9 @@ def find_sections(request: Request, problem: Problem, thoughts: Sequence[Thought
 def _composed(
     request: Request, problem: Problem, thoughts: Sequence[Thought], made: list[int]
 ) -> Sections | None:
-    """In a prompt by `prompts.compose`, all between the question and the instruction is thought."""
+    """In a prompt by `prompts.compose`, all but the question and the instruction is thought."""
     *images, text = parts_of(request)
-    question = prompts.state_question(problem)
-    if tuple(images) != request.images or not isinstance(text, str) or not text.startswith(question + GAP):
+    if tuple(images) != request.images or not isinstance(text, str):
         return None
     instructions = (
         prompts.answer_instruction(problem, reason=reason, has_thoughts=has_thoughts)
@@ -69,23 +68,32 @@ def _composed(
     )
     if (instruction := next((each for each in instructions if text.endswith(GAP + each)), None)) is None:
         return None
-    body = text.removesuffix(instruction)
-    bare = problem.model_copy(update={"images": request.images[: len(images) - len(made)]})
-    accepted: list[Thought] = []
+    body, question = text.removesuffix(instruction), prompts.state_question(problem) + GAP
+    if body.endswith(question):
+        reached, end = 0, len(body) - len(question)
+        asked_at = end
+    elif body.startswith(question):
+        asked_at, reached, end = 0, len(question), len(body)
+    else:
+        return None
     shown: list[ShownThought] = []
-    reached, seen = len(question + GAP), len(bare.images)
+    seen = len(images) - len(made)
     for thought in thoughts:
-        *pictures, words = prompts.compose(bare, "", [*accepted, thought]).parts
-        length = len(str(words))
-        if length > reached and body.startswith(str(words)) and pictures == images[: len(pictures)]:
-            passage = Passage(len(images), reached, length)
-            shown.append(ShownThought(thought.kind, passage, list(range(seen, len(pictures)))))
-            accepted.append(thought)
-            reached, seen = length, len(pictures)
-    if reached < len(body):
-        passage = Passage(len(images), reached, len(body))
-        shown.append(ShownThought(UNLISTED, passage, list(range(seen, len(images)))))
-    return Sections(Passage(len(images), 0, len(question)), shown)
+        words = "".join(section + GAP for section in prompts.state_thoughts([thought], seen))
+        pictures = range(seen, seen + len(thought.images))
+        if (
+            words
+            and body.startswith(words, reached, end)
+            and request.images[seen : pictures.stop] == thought.images
+        ):
+            passage = Passage(len(images), reached, reached + len(words))
+            shown.append(ShownThought(thought.kind, passage, list(pictures)))
+            reached, seen = passage.end, pictures.stop
+    if reached < end:
+        shown.append(
+            ShownThought(UNLISTED, Passage(len(images), reached, end), list(range(seen, len(images))))
+        )
+    return Sections(Passage(len(images), asked_at, asked_at + len(question) - len(GAP)), shown)
 
 
 def _searched(request: Request, problem: Problem, thoughts: Sequence[Thought], made: list[int]) -> Sections:

@@ -10,9 +10,10 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from mindseye.registry.parameters import default_of, is_strategy, parameters_of
+from mindseye.registry.parameters import default_of, parameters_of
 from mindseye.registry.specs import write_value
 from mindseye.session import Strategy
+from mindseye.session.needs import is_strategy
 from mindseye.strategies.ablations import Ablated
 from mindseye.strategies.routed import Routed
 from mindseye.tools.source import code_digest, plain_values

@@ -11,13 +11,7 @@ from pydantic.errors import PydanticUserError
 from mindseye.core.errors import InputError, unknown_name
 from mindseye.registry.specs import read_value
 from mindseye.session import Strategy
-
-
-def is_strategy(value: object) -> bool:
-    """True of a strategy and of its class."""
-    if inspect.isclass(value):
-        return any(inspect.iscoroutinefunction(vars(base).get("__call__")) for base in value.__mro__)
-    return inspect.iscoroutinefunction(value) or is_strategy(type(value))
+from mindseye.session.needs import is_strategy
 
 
 def defines_strategy(value: Any) -> bool:

@@ -1,9 +1,7 @@
 """Strategies by name, from files, and from other packages."""
 
-from collections.abc import Callable, Iterator, Sequence
-from importlib import import_module
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import Any, get_args, get_type_hints
 
 from pydantic import ValidationError
@@ -11,13 +9,14 @@ from pydantic import ValidationError
 from mindseye import strategies
 from mindseye.core.errors import InputError, unknown_name
 from mindseye.registry.identity import canonical_name, installed, strategy_settings
-from mindseye.registry.parameters import defines_strategy, instantiate, is_strategy
+from mindseye.registry.parameters import defines_strategy, instantiate
 from mindseye.registry.plugins import load_file, public_definitions
 from mindseye.registry.specs import MAX_DEPTH, Spec, parse_spec, split_list
 from mindseye.session import Strategy
+from mindseye.session.needs import is_strategy
 from mindseye.strategies.ablations import ABLATIONS, ablate
+from mindseye.strategies.nesting import makes_thoughts
 from mindseye.strategies.routed import Routed, RouteFile
-from mindseye.strategies.wrapper import makes_thoughts
 
 __all__ = [
     "STRATEGIES",
@@ -29,13 +28,7 @@ __all__ = [
 ]
 
 
-def _built_in() -> dict[str, Callable[..., Strategy]]:
-    files = sorted(iter_modules(strategies.__path__), key=lambda file: file.name != "baselines")
-    modules = (import_module(f"{strategies.__name__}.{file.name}") for file in files)
-    return {name: kind for module in modules for name, kind in getattr(module, "BUILT_IN", {}).items()}
-
-
-STRATEGIES = _built_in()
+STRATEGIES = strategies.BUILT_IN
 MAX_ROUTE_BYTES = 10_000_000
 
 

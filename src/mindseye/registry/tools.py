@@ -2,9 +2,8 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from mindseye.core.record import Record
 from mindseye.core.tool import Tool
 from mindseye.registry.parameters import defines_strategy
 from mindseye.registry.plugins import load_file, public_definitions
-from mindseye.session import Strategy
+from mindseye.session import Needs
 from mindseye.tools import crop, generate, vision
 from mindseye.tools.function import FunctionTool
 from mindseye.tools.lazy import NeuralTool
@@ -59,6 +58,7 @@ def _generator(options: ToolOptions) -> FunctionTool:
 
 TOOLS: dict[str, Callable[[ToolOptions], FunctionTool]] = {
     "detect": lambda options: vision.detect_tool(options.detector.removeprefix("hf/"), options.device),
+    "read": lambda options: vision.read_tool(),
     "segment": lambda options: vision.segment_tool(options.segmenter.removeprefix("hf/"), options.device),
     "depth": lambda options: vision.depth_tool(options.depth_model.removeprefix("hf/"), options.device),
     "zoom": lambda options: FunctionTool(crop.zoom),
@@ -68,34 +68,15 @@ TOOLS: dict[str, Callable[[ToolOptions], FunctionTool]] = {
 }
 
 
-@dataclass(frozen=True)
-class Needs:
-    """The tools that some strategies name. It may stand in their place in `prepare_tools`."""
-
-    tools: tuple[str, ...] = ()
-    optional_tools: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, strategies: Iterable["Strategy | Needs"]) -> "Needs":
-        listed = list(strategies)
-        return cls(
-            tuple(name for each in listed for name in getattr(each, "tools", ())),
-            tuple(name for each in listed for name in getattr(each, "optional_tools", ())),
-        )
-
-    def without(self, names: Collection[str]) -> "Needs":
-        return Needs(*(tuple(name for name in group if name not in names) for group in astuple(self)))
-
-
 async def prepare_tools(
-    strategies: Iterable[Strategy | Needs], options: ToolOptions, extra: Sequence[Callable[..., Any]] = ()
+    needs: Needs, options: ToolOptions, extra: Sequence[Callable[..., Any]] = ()
 ) -> tuple[dict[str, Tool], dict[str, str]]:
     """The usable tools, and the reason why each other one was left out.
 
     Required tools are loaded now, and optional ones when a model first calls them. One that fails then
     leaves the menu and joins the second dict. A user's tool takes the place of a built-in one of its name.
     """
-    required, optional = astuple(Needs.of(strategies))
+    required, optional = needs.tools, needs.optional_tools
     own = _users_tools(options.files, extra)
     tools: dict[str, Tool] = dict(own)
     left_out: dict[str, str] = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mindseye.report import findings, wording
 from mindseye.report.comparing import Pair
-from mindseye.report.results import Results
+from mindseye.report.results import Scoresheet
 from mindseye.report.summary import Ablation, Comparison, Reading
 from mindseye.stats import paired_lift
 
@@ -22,7 +22,7 @@ _EFFECTS = {
 }
 
 
-def _ablated(results: Results) -> Iterator[tuple[str, str, str]]:
+def _ablated(results: Scoresheet) -> Iterator[tuple[str, str, str]]:
     """(name, base, suffix) for each ablation whose base was run too."""
     for name in results.strategies:
         base, _, suffix = name.rpartition(":")
@@ -30,14 +30,14 @@ def _ablated(results: Results) -> Iterator[tuple[str, str, str]]:
             yield name, base, suffix
 
 
-def ablation_pairs(results: Results) -> Iterator[Pair]:
+def ablation_pairs(results: Scoresheet) -> Iterator[Pair]:
     for name, base, _ in _ablated(results):
         if base != results.baseline:
             scores, against = results.strategies[name].scores, results.strategies[base].scores
             yield Pair(name, base, "ablation", paired_lift(scores, against, results.clusters))
 
 
-def read_ablations(results: Results, comparisons: Sequence[Comparison]) -> tuple[Ablation, ...]:
+def read_ablations(results: Scoresheet, comparisons: Sequence[Comparison]) -> tuple[Ablation, ...]:
     between = {
         (one.strategy, one.against): one for one in comparisons if one.kind in ("baseline", "ablation")
     }

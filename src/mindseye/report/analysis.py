@@ -12,11 +12,13 @@ from mindseye.report.ablations import ablation_pairs, read_ablations
 from mindseye.report.comparing import Pair, against_baseline, judge_family, score, slices
 from mindseye.report.controls import Ladder, ladders, samples_are_identical
 from mindseye.report.costs import itemise, per_item
+from mindseye.report.evidence import evidence_of
 from mindseye.report.findings import conclude, find
-from mindseye.report.results import DIRECT, Column, Results, load
+from mindseye.report.results import DIRECT, Column, Scoresheet, load
 from mindseye.report.summary import BEST_OF_N, Kind, Match, Score, StrategySummary, Summary
 from mindseye.stats import paired_lift
 from mindseye.store import RunFolder
+from mindseye.store.facts import Data
 
 MAX_CATEGORIES = 200
 _ERRORS_SHOWN = 5
@@ -29,7 +31,7 @@ def summarise(
     return analyse(folder, load(folder, strategies, ids))
 
 
-def analyse(folder: RunFolder, results: Results) -> Summary:
+def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
     controls = ladders(results)
     matches, control_pairs = _match_controls(results, controls)
     order = list(results.strategies)
@@ -43,16 +45,17 @@ def analyse(folder: RunFolder, results: Results) -> Summary:
     columns = [*results.strategies.values(), *results.controls.values()]
     errors = Counter(message for column in columns for message in column.failures.values())
     control_cost = Usage.total(_total_cost(column) for column in results.controls.values())
-    data = folder.fact("data") or {}
+    facts = folder.facts
+    data = facts.data or Data()
     return Summary(
-        model=(folder.fact("settings") or {}).get("model"),
-        data=data.get("name"),
-        synthetic=data.get("synthetic", False),
+        model=facts.settings.get("model"),
+        data=data.name,
+        synthetic=data.synthetic,
         items=len(results.rows),
         clusters=len(np.unique(results.clusters)),
         baseline=results.baseline,
         unit=results.unit,
-        strategies={name: _strategy(results, column) for name, column in results.strategies.items()},
+        strategies={name: _strategy(folder, results, name) for name in results.strategies},
         comparisons=tuple(comparisons),
         conclusion=conclude(comparisons),
         findings=tuple(sorted(findings, key=lambda finding: finding.verdict != "helps")),
@@ -62,15 +65,15 @@ def analyse(folder: RunFolder, results: Results) -> Summary:
         control_errors=sum(column.statuses["error"] for column in results.controls.values()),
         ablations=read_ablations(results, comparisons),
         categories=slices(results, {name: results.categories[name] for name in sorted(largest)}),
-        difficulty=factors.by_difficulty(results, folder.fact("descriptions")),
-        vbp=factors.by_vbp(results, folder.fact("vbp")),
-        ratings=factors.summarise_ratings(results, folder.fact("ratings") or {}),
+        difficulty=factors.by_difficulty(results, facts.descriptions),
+        vbp=factors.by_vbp(results, facts.vbp),
+        ratings=factors.summarise_ratings(results, facts.ratings),
         error_messages=dict(errors.most_common(_ERRORS_SHOWN)),
         warnings=tuple(_warnings(folder, results)),
     )
 
 
-def _match_controls(results: Results, controls: list[Ladder]) -> tuple[list[Match], list[Pair]]:
+def _match_controls(results: Scoresheet, controls: list[Ladder]) -> tuple[list[Match], list[Pair]]:
     matches, pairs = [], []
     for name, column in results.strategies.items():
         for ladder in controls if name != DIRECT else ():
@@ -88,7 +91,8 @@ def _total_cost(column: Column) -> Usage:
     return column.answered_cost.total + column.failed_cost.total
 
 
-def _strategy(results: Results, column: Column) -> StrategySummary:
+def _strategy(folder: RunFolder, results: Scoresheet, name: str) -> StrategySummary:
+    column = results.strategies[name]
     judge_cost = column.judge_cost.total
     return StrategySummary(
         **dict(score(column.scores, results.clusters)),
@@ -103,10 +107,11 @@ def _strategy(results: Results, column: Column) -> StrategySummary:
         judged=len(column.judged),
         # The prices are those of the model under test, so they say nothing about the judge.
         judge_cost=itemise(judge_cost, None) if judge_cost != Usage() else None,
+        evidence=evidence_of(folder, results, name),
     )
 
 
-def _group_score(results: Results, column: Column) -> Score | None:
+def _group_score(results: Scoresheet, column: Column) -> Score | None:
     grouped = results.groups >= 0
     groups = results.groups[grouped]
     if not len(groups) or (sizes := np.bincount(groups)).max() == 1:
@@ -118,7 +123,7 @@ def _group_score(results: Results, column: Column) -> Score | None:
     return score(np.where(np.isnan(right), np.nan, right == sizes), clusters)
 
 
-def _warnings(folder: RunFolder, results: Results) -> Iterator[str]:
+def _warnings(folder: RunFolder, results: Scoresheet) -> Iterator[str]:
     items = len(results.rows)
     samples = [column.status for name, column in results.controls.items() if name.startswith(SAMPLE_PREFIX)]
     covered = {name: column.statuses.total() for name, column in results.strategies.items()}
@@ -145,5 +150,5 @@ def _warnings(folder: RunFolder, results: Results) -> Iterator[str]:
         )
     if len(results.categories) > MAX_CATEGORIES:
         yield f"Only the {MAX_CATEGORIES} largest of {len(results.categories):,} categories are shown."
-    for tool, reason in (folder.fact("unavailable_tools") or {}).items():
+    for tool, reason in folder.facts.unavailable_tools.items():
         yield f"The tool {tool} was not available: {reason}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mindseye.report import wording
-from mindseye.report.results import Results
+from mindseye.report.results import Scoresheet
 from mindseye.report.summary import Comparison, Kind, Score, Slice, Verdict
 from mindseye.stats import ALPHA, Floats, Indices, Lift, accuracy_interval, holm, paired_lift
 
@@ -25,7 +25,7 @@ def score(scores: Floats, clusters: Indices) -> Score:
     return Score(n=n, correct=correct, accuracy=correct / n if n else None, low=low, high=high)
 
 
-def against_baseline(results: Results, rows: Indices | slice = slice(None)) -> list[Pair]:
+def against_baseline(results: Scoresheet, rows: Indices | slice = slice(None)) -> list[Pair]:
     if (baseline := results.baseline) is None:
         return []
     base, clusters = results.strategies[baseline].scores[rows], results.clusters[rows]
@@ -68,7 +68,7 @@ def _judge(pair: Pair, lift: Lift, p_adjusted: float, family: int) -> Comparison
 
 
 def slices(
-    results: Results, parts: Mapping[str, Indices], measure: Floats | None = None
+    results: Scoresheet, parts: Mapping[str, Indices], measure: Floats | None = None
 ) -> tuple[Slice, ...]:
     """The parts' comparisons make one family, apart from that of the whole run."""
     pairs = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from mindseye.core.controls import RESOLUTION_PREFIX, SAMPLE_PREFIX, Unit
 from mindseye.report import wording
-from mindseye.report.results import DIRECT, Column, Results
+from mindseye.report.results import DIRECT, Column, Scoresheet
 from mindseye.report.summary import BEST_OF_N, RESOLUTION, VOTE, Match, Point
 from mindseye.stats import Floats, best_of_n_curve, vote_curve
 
@@ -83,7 +83,7 @@ class Ladder:
         return f"it costs {own}, {relation} than {wording.setting(self.name, self.settings[rung])} ({other})"
 
 
-def ladders(results: Results) -> list[Ladder]:
+def ladders(results: Scoresheet) -> list[Ladder]:
     samples = list(_numbered(results, SAMPLE_PREFIX).values())
     found = _sample_ladders(samples, results.unit) if samples else []
     if sizes := _numbered(results, RESOLUTION_PREFIX):
@@ -95,7 +95,7 @@ def ladders(results: Results) -> list[Ladder]:
     return found
 
 
-def samples_are_identical(results: Results) -> bool:
+def samples_are_identical(results: Scoresheet) -> bool:
     """Whether no item's samples ever disagree, as when a server ignores the temperature."""
     columns = _numbered(results, SAMPLE_PREFIX).values()
     pools = 0
@@ -107,7 +107,7 @@ def samples_are_identical(results: Results) -> bool:
     return pools > 0
 
 
-def _numbered(results: Results, prefix: str) -> dict[float, Column]:
+def _numbered(results: Scoresheet, prefix: str) -> dict[float, Column]:
     names = [name for name in results.controls if name.startswith(prefix)]
     return dict(sorted({float(name.removeprefix(prefix)): results.controls[name] for name in names}.items()))
 

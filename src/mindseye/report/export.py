@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from mindseye.core.errors import InputError
 from mindseye.core.text import inert, printable
-from mindseye.core.usage import Prices, Usage
+from mindseye.core.usage import Usage
 from mindseye.report.costs import itemise
 from mindseye.report.files import replacing
 from mindseye.report.results import chosen_strategies
@@ -35,7 +35,7 @@ def rows(
 ) -> Iterator[dict[str, Any]]:
     """Strategy by strategy, in the order of the items. The traces behind the controls are left out."""
     wanted = None if ids is None else set(ids)
-    prices = Prices.model_validate(stored) if (stored := folder.fact("prices")) else None
+    prices = folder.facts.prices
     for strategy in chosen_strategies(folder, strategies):
         for outcome in folder.outcomes(strategy):
             if wanted is not None and outcome.id not in wanted:

@@ -1,30 +1,31 @@
 """What goes with a gain: ratings of the thoughts, how hard the image is to describe, and VBP."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from mindseye.core.usage import Usage
 from mindseye.report.comparing import slices
 from mindseye.report.costs import itemise
-from mindseye.report.results import Results
+from mindseye.report.results import Scoresheet
 from mindseye.report.summary import Breakdown, Correlation, Ratings
 from mindseye.stats import Indices, correlate, rank_shares
+from mindseye.store.facts import Descriptions, Marks, VbpScores
 
 _PARTS_OF_VBP = 5
 _SCALES = ("relevance", "clarity", "conciseness")
 
 
-def by_difficulty(results: Results, fact: Mapping[str, Any] | None) -> Breakdown | None:
-    return _by_measure(results, fact["source"], fact["tokens"], 3) if fact else None
+def by_difficulty(results: Scoresheet, fact: Descriptions | None) -> Breakdown | None:
+    return _by_measure(results, fact.source, fact.tokens, 3) if fact else None
 
 
-def by_vbp(results: Results, fact: Mapping[str, Any] | None) -> Breakdown | None:
-    return _by_measure(results, fact["source"], fact["scores"], _PARTS_OF_VBP) if fact else None
+def by_vbp(results: Scoresheet, fact: VbpScores | None) -> Breakdown | None:
+    return _by_measure(results, fact.source, fact.scores, _PARTS_OF_VBP) if fact else None
 
 
-def _by_measure(results: Results, source: str, values: Mapping[str, float], count: int) -> Breakdown | None:
+def _by_measure(
+    results: Scoresheet, source: str, values: Mapping[str, float], count: int
+) -> Breakdown | None:
     """Up to `count` parts of about equal size, from low to high. Equal values stay together."""
     measure = np.array([values.get(item_id) for item_id in results.rows], dtype=float)
     rows = np.flatnonzero(~np.isnan(measure))
@@ -41,15 +42,15 @@ def _by_measure(results: Results, source: str, values: Mapping[str, float], coun
     return Breakdown(source=source, slices=slices(results, parts, measure))
 
 
-def summarise_ratings(results: Results, fact: Mapping[str, Any]) -> tuple[Ratings, ...]:
+def summarise_ratings(results: Scoresheet, fact: Mapping[str, Marks]) -> tuple[Ratings, ...]:
     return tuple(found for rater, stored in fact.items() if (found := _ratings(results, rater, stored)))
 
 
-def _ratings(results: Results, rater: str, stored: Mapping[str, Any]) -> Ratings | None:
+def _ratings(results: Scoresheet, rater: str, stored: Marks) -> Ratings | None:
     rated = [
         (strategy, results.rows[item_id], marks)
         for strategy in results.strategies
-        for item_id, marks in sorted(stored["scores"].get(strategy, {}).items())
+        for item_id, marks in sorted(stored.scores.get(strategy, {}).items())
         if item_id in results.rows
     ]
     if not rated:
@@ -77,8 +78,8 @@ def _ratings(results: Results, rater: str, stored: Mapping[str, Any]) -> Ratings
         )
     return Ratings(
         rater=rater,
-        source=stored["source"],
+        source=stored.source,
         means=means,
         correlations=tuple(correlations),
-        cost=itemise(Usage.model_validate(stored["cost"]), None) if stored.get("cost") else None,
+        cost=itemise(stored.cost, None) if stored.cost else None,
     )

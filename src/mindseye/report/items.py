@@ -10,7 +10,7 @@ import numpy as np
 from mindseye.core.image import Image
 from mindseye.core.trace import ModelCall, Thought, ToolCall, Trace
 from mindseye.report import wording
-from mindseye.report.results import Results
+from mindseye.report.results import Scoresheet
 from mindseye.report.thumbnails import MAX_PICTURES, thumbnails
 from mindseye.store import RunFolder
 
@@ -24,7 +24,7 @@ _MAX_TEXT = 6_000
 class Gallery:
     """Read `items` to its end before `pictures` and `omissions`."""
 
-    def __init__(self, folder: RunFolder, results: Results) -> None:
+    def __init__(self, folder: RunFolder, results: Scoresheet) -> None:
         self._folder = folder
         self._results = results
         self._pictures: dict[str, int] = {}

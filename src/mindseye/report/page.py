@@ -13,7 +13,6 @@ from mindseye.report import figures, findings, tables, wording
 from mindseye.report.analysis import analyse
 from mindseye.report.files import replacing
 from mindseye.report.items import Gallery, to_script
-from mindseye.report.probes import probes_of
 from mindseye.report.results import load
 from mindseye.report.summary import Summary
 from mindseye.store import RunFolder
@@ -36,7 +35,7 @@ def publish(
     results = load(folder, strategies, ids)
     summary = analyse(folder, results)
     out = folder.path / REPORT_NAME
-    command = folder.fact("command")
+    command = folder.facts.command
     script_settings = {
         "strategies": list(summary.strategies),
         "styles": list(figures.styles(summary).values()),
@@ -51,7 +50,7 @@ def publish(
         script_settings=to_script(script_settings),
         command=shlex.join(command) if command else None,
         recipe=recipe(folder, summary),
-        probes=probes_of(folder, summary),
+        probes=[one for _, one in sorted(folder.facts.probes.items()) if one.strategy in summary.strategies],
     )
     return summary.model_copy(update={"report": out})
 
@@ -64,12 +63,9 @@ def recipe(folder: RunFolder, summary: Summary) -> dict[str, dict[str, str]]:
     """All that decided the results, by topic and name."""
     stored = folder.strategies()
     topics: dict[str, Mapping[str, Any] | None] = {
-        "settings": folder.fact("settings"),
+        "settings": folder.facts.settings,
         "strategies": {name: stored[name] or "defaults" for name in summary.strategies},
-        "tools": folder.fact("tools"),
-        "data": folder.fact("data"),
-        "prices": folder.fact("prices"),
-        "versions": folder.fact("versions"),
+        **folder.facts.model_dump(include={"tools", "data", "prices", "versions"}),
     }
     return {
         topic: {

@@ -10,6 +10,7 @@ import numpy as np
 from mindseye.core.controls import CONTROL_PREFIX, Unit, common_unit, measure
 from mindseye.core.errors import unknown_name
 from mindseye.core.outcome import Outcome, Status
+from mindseye.core.problem import Example
 from mindseye.core.usage import Prices, Usage
 from mindseye.stats import Clusters, Floats, Indices
 from mindseye.store import RunFolder
@@ -91,7 +92,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Results:
+class Scoresheet:
     rows: dict[str, int]
     """Each item's place in the arrays."""
     clusters: Indices
@@ -102,6 +103,8 @@ class Results:
     controls: dict[str, Column]
     prices: Prices | None
     unit: Unit | None
+    boxed: list[Example]
+    """The items that have gold boxes."""
 
     @property
     def baseline(self) -> str | None:
@@ -117,13 +120,13 @@ def chosen_strategies(folder: RunFolder, strategies: Sequence[str] | None) -> li
     return own if strategies is None else [name for name in dict.fromkeys(strategies) if name in own]
 
 
-def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[str] | None) -> Results:
+def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[str] | None) -> Scoresheet:
     wanted = None if ids is None else set(ids)
     rows: dict[str, int] = {}
     clusters = Clusters()
     categories: dict[str, list[int]] = {}
     groups: list[str | None] = []
-    cut_groups = set()
+    cut_groups, boxed = set(), []
     for example in folder.examples():
         if wanted is not None and example.id not in wanted:
             cut_groups.add(example.group)
@@ -132,11 +135,11 @@ def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[st
             categories.setdefault(example.category, []).append(len(rows))
         rows[example.id] = len(rows)
         groups.append(example.group)
+        boxed += [example] if example.boxes and example.problem.images else []
         shared: list[object] = [image.digest for image in example.problem.images]
         clusters.add(shared if example.group is None else [*shared, ("group", example.group)])
 
-    stored_prices = folder.fact("prices")
-    prices = Prices.model_validate(stored_prices) if stored_prices else None
+    prices = folder.facts.prices
 
     def column(name: str) -> Column:
         result = Column.empty(len(rows))
@@ -151,7 +154,7 @@ def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[st
     controls = {name: results for name, results in controls.items() if results.statuses}
     whole = [group for group in dict.fromkeys(groups) if group is not None and group not in cut_groups]
     numbers: dict[str | None, int] = {group: number for number, group in enumerate(whole)}
-    return Results(
+    return Scoresheet(
         rows=rows,
         clusters=clusters.labels(),
         categories={name: np.array(members, dtype=np.intp) for name, members in categories.items()},
@@ -160,6 +163,7 @@ def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[st
         controls=controls,
         prices=prices,
         unit=_unit([*own.values(), *controls.values()], prices),
+        boxed=boxed,
     )
 
 

@@ -26,6 +26,20 @@ class Score(Record):
     high: float | None
 
 
+class Evidence(Record):
+    """A strategy's crops, set against the data's gold boxes."""
+
+    items: int
+    """Those that have gold boxes and an answer."""
+    cropped: int
+    held: int
+    """Those on which a crop held a gold box."""
+    share: float
+    """`held` over `items`."""
+    with_box: Score
+    without_box: Score
+
+
 class StrategySummary(Score):
     items: int
     unparsed: int
@@ -39,6 +53,7 @@ class StrategySummary(Score):
     methods: dict[str, int]
     judged: int
     judge_cost: Cost | None
+    evidence: Evidence | None = None
 
 
 class Comparison(Record):

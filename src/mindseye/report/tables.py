@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from mindseye.report import wording
-from mindseye.report.summary import Comparison, Match, Ratings, StrategySummary, Summary
+from mindseye.report.summary import Comparison, Match, Ratings, Score, StrategySummary, Summary
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,30 @@ def cost_table(summary: Summary) -> Table:
             "money": lambda one: wording.money(one.cost["money"]),
         },
     )
+
+
+EVIDENCE_NOTE = (
+    "The data's gold boxes mark where each answer can be seen. A low share points to a bad look, "
+    "and low accuracy with a box to a bad reading. An item with no crop counts as without."
+)
+
+
+def evidence_table(summary: Summary) -> Table | None:
+    def accuracy(score: Score) -> str:
+        return f"{wording.percent(score.accuracy)} of {score.n:,}" if score.n else "-"
+
+    rows = [
+        [
+            name,
+            f"{found.items:,}",
+            wording.percent(found.share),
+            *map(accuracy, (found.with_box, found.without_box)),
+        ]
+        for name, one in summary.strategies.items()
+        if (found := one.evidence)
+    ]
+    header = ["strategy", "items with boxes", "crop held one", "accuracy with", "accuracy without"]
+    return Table(header, rows) if rows else None
 
 
 def _by_strategy(summary: Summary, columns: dict[str, Callable[[StrategySummary], str]]) -> Table:

@@ -21,6 +21,8 @@ def render(summary: Summary) -> str:
             *paragraphs([costs, *tables.grading_notes(summary)]),
         ],
     ]
+    if evidence := tables.evidence_table(summary):
+        blocks.append([*grid(evidence), *paragraphs([tables.EVIDENCE_NOTE])])
     for ratings in summary.ratings:
         means, correlations = tables.rating_tables(ratings)
         blocks += [[*paragraphs([tables.rater_title(ratings)]), *grid(means)], grid(correlations)]

@@ -14,6 +14,7 @@ from mindseye.core.tool import Tool
 from mindseye.core.usage import Prices, Usage
 from mindseye.runner import rehearsal
 from mindseye.runner.controls import FACTORS, PILOT_ITEMS, Resolution, Sample
+from mindseye.runner.pinning import continuing
 from mindseye.runner.rehearsal import Rehearsal
 from mindseye.runner.study import Study
 from mindseye.session import Settings, Strategy
@@ -69,7 +70,7 @@ async def estimate(
     max_samples: int = 32,
 ) -> Estimate:
     """The calls, tokens and money for what `folder` lacks. No model or tool is called."""
-    study = Study(examples, strategies, model, settings, tools)
+    study = continuing(Study(examples, strategies, model, settings, tools), folder)
     yardstick = _Yardstick(study, folder)
     planned = {
         **strategies,

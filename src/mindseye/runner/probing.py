@@ -22,6 +22,7 @@ from mindseye.probes.plans import Attention, Measured, Plan
 from mindseye.runner.progress import Progress
 from mindseye.session import Journal
 from mindseye.store import RunFolder
+from mindseye.store.facts import Facts, SavedProbe
 
 with needs_extra("local", "A probe"):
     from mindseye.probes.measuring import inside_of, measure
@@ -29,7 +30,6 @@ with needs_extra("local", "A probe"):
 
 # Raise it when a probe's values change, so that saved ones are not mixed with new ones.
 VERSION = 1
-FACT = "probes"
 
 
 class Prober:
@@ -106,7 +106,7 @@ def default_strategy(folder: RunFolder) -> str:
 
 def check_same_model(folder: RunFolder, model: Model) -> None:
     """A model's folder may have moved, so its name is not compared."""
-    used = folder.fact("settings")
+    used = folder.facts.settings
     for name, value in model.settings.items():
         if name != "model" and used.get(name) != value:
             raise InputError(
@@ -124,16 +124,18 @@ def save(findings: Findings, out: Path, folder: RunFolder | None = None) -> list
     if folder:
         numbers["per_item"] = [_row(item) for item in findings.items]
         header, rows = findings.table()
-        entry = {
-            "strategy": findings.strategy,
-            "title": findings.title,
-            "note": findings.note,
-            "header": header,
-            "rows": rows,
-        }
         pictures = {name: base64.b64encode(picture).decode() for name, picture in figures.items()}
-        key = f"{findings.strategy} {findings.plan.name}"
-        folder.set_fact(FACT, folder.fact(FACT, {}) | {key: {**entry, "figures": pictures}})
+        saved = SavedProbe(
+            strategy=findings.strategy,
+            title=findings.title,
+            note=findings.note,
+            header=header,
+            rows=rows,
+            figures=pictures,
+        )
+        folder.record(
+            Facts(probes={**folder.facts.probes, f"{findings.strategy} {findings.plan.name}": saved})
+        )
     files[f"{findings.plan.name}{label}.json"] = json.dumps(numbers).encode()
     try:
         for name, content in files.items():

@@ -29,6 +29,7 @@ from mindseye.grading import Grader
 from mindseye.runner.progress import Progress
 from mindseye.session import Journal
 from mindseye.store import RunFolder
+from mindseye.store.facts import Data, Facts
 
 log = logging.getLogger(__name__)
 
@@ -96,9 +97,10 @@ async def grade_file(
         for strategy in replies.strategies:
             folder.pin_strategy(strategy, {})
         grader = Grader(judge, Journal(folder))
-        folder.set_fact("command", command and list(command))
-        folder.set_fact("data", {"name": path.name})
-        folder.set_fact("versions", {"mindseye": version("mindseye"), "grader": grader.name})
+        versions = {"mindseye": version("mindseye"), "grader": grader.name}
+        folder.record(
+            Facts(command=list(command) if command else None, data=Data(name=path.name), versions=versions)
+        )
         shown = Progress(shown=progress and judge is not None)
         grades = await _grade(replies, grader, judge.concurrency if judge else 1, shown)
         # One transaction, so that a stop never leaves the grades of two graders side by side.

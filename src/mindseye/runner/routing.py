@@ -8,7 +8,6 @@ import numpy as np
 from mindseye.core.controls import Unit, common_unit, measure
 from mindseye.core.errors import InputError
 from mindseye.core.record import Record
-from mindseye.core.usage import Prices
 from mindseye.stats import Clusters, Floats, Indices, accuracy_interval, paired_lift
 from mindseye.store import RunFolder
 
@@ -199,8 +198,7 @@ def _read_scores(folder: RunFolder, strategies: Sequence[str]) -> _Scores:
     }
     if not categories:
         raise InputError("A route picks a strategy by category, and no item has one. Add a `category` field.")
-    stored_prices = folder.fact("prices")
-    prices = Prices.model_validate(stored_prices) if stored_prices else None
+    prices = folder.facts.prices
     rows = [[results[item] for results in graded] for item in ids]
     unit = common_unit((usage for row in rows for _, usage in row), prices)
     if unit is None:

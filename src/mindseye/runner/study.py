@@ -10,7 +10,8 @@ from mindseye.core.model import Model
 from mindseye.core.problem import Example, Problem
 from mindseye.core.tool import Tool
 from mindseye.core.trace import Trace
-from mindseye.session import Journal, Session, Settings, Strategy
+from mindseye.session import Journal, Needs, Session, Settings, Strategy, prompts
+from mindseye.strategies.nesting import for_category
 
 
 @dataclass(frozen=True)
@@ -20,16 +21,17 @@ class Study:
     model: Model
     settings: Settings = field(default_factory=Settings)
     tools: Mapping[str, Tool] = field(default_factory=dict)
+    edition: int = prompts.EDITION
 
     def check(self) -> None:
         """Refuse what cannot work, before any call is paid for."""
         for name, strategy in self.strategies.items():
-            if lacking := set(getattr(strategy, "needs_abilities", ())) - self.model.abilities:
+            if lacking := set(Needs.of(strategy).abilities) - self.model.abilities:
                 raise InputError(
                     f"{name} needs a model with the ability {', '.join(sorted(lacking))}, "
                     f"which {self.model.settings['model']} lacks. Use a local hf/ model."
                 )
-            if getattr(strategy, "needs_donor", False) and not self._donors:
+            if Needs.of(strategy).donor and not self._donors:
                 raise InputError(
                     f"{name} borrows another item's thought, so each item needs one with other images "
                     "outside its group. Run it with `eval` on more items."
@@ -37,10 +39,11 @@ class Study:
 
     async def trace(self, example: Example, strategy: Strategy, journal: Journal, **options: Any) -> Trace:
         """`options` are further fields of the `Session`."""
-        if route := getattr(strategy, "for_category", None):
-            strategy = route(example.category)
-        donor = self._donors.get(example.id) if getattr(strategy, "needs_donor", False) else None
-        session = Session(self.model, self.settings, self.tools, journal, donor=donor, **options)
+        strategy = for_category(strategy, example.category)
+        donor = self._donors.get(example.id) if Needs.of(strategy).donor else None
+        session = Session(
+            self.model, self.settings, self.tools, journal, donor=donor, edition=self.edition, **options
+        )
         return await session.run(strategy, example.problem)
 
     @cached_property

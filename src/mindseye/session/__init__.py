@@ -1,7 +1,8 @@
 """The only way in which a strategy reaches a model or a tool."""
 
 from mindseye.session.journal import Journal
+from mindseye.session.needs import Needs
 from mindseye.session.session import Session, Strategy
 from mindseye.session.settings import Settings
 
-__all__ = ["Journal", "Session", "Settings", "Strategy"]
+__all__ = ["Journal", "Needs", "Session", "Settings", "Strategy"]

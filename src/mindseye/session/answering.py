@@ -3,7 +3,7 @@
 import math
 import random
 
-from mindseye.core.model import Closing, Reply, Request
+from mindseye.core.model import LONE_LETTER, Closing, Reply, Request
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer
 from mindseye.session.prompts import ANSWER_CUE
@@ -16,11 +16,13 @@ def closing_for(problem: Problem, *, after_text: bool) -> Closing:
 
 def read_answer(problem: Problem, request: Request, reply: Reply) -> Answer:
     if request.closing is None:
+        named = {letter: reply.letters[letter] for letter in problem.letters if letter in reply.letters}
         return Answer(
             text=reply.text,
             reasoning=reply.reasoning or "",
             truncated=reply.stop == "length",
             confidence=reply.confidence,
+            probabilities=dict.fromkeys(problem.letters, 0.0) | _softmax(named, 1.0) if named else {},
         )
     reasoning = (request.start + reply.text).strip()
     if not request.closing.options:
@@ -48,6 +50,22 @@ def read_answer(problem: Problem, request: Request, reply: Reply) -> Answer:
         confidence=probabilities[letter],
         probabilities=probabilities,
     )
+
+
+def belief_in_choices(problem: Problem, answer: Answer) -> dict[str, float]:
+    """Without probabilities, the choices that the reply names share them, or else all do."""
+    if answer.probabilities:
+        return dict.fromkeys(problem.letters, 0.0) | answer.probabilities
+    said = answer.text.strip(" .*\n").casefold()
+    by_text = [
+        letter
+        for letter, text in zip(problem.letters, problem.choices, strict=True)
+        if text.casefold() == said
+    ]
+    named = set(by_text or LONE_LETTER.findall(answer.text)).intersection(problem.letters) or set(
+        problem.letters
+    )
+    return {letter: (letter in named) / len(named) for letter in problem.letters}
 
 
 def _softmax(scores: dict[str, float], temperature: float) -> dict[str, float]:

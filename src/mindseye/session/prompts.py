@@ -1,6 +1,7 @@
 """How a problem and its thoughts are put to a model.
 
-Images come first and the question next, so every call on a problem starts with the same tokens.
+Images come first, so every call on a problem starts with the same tokens. The question comes after the
+thoughts, because a small model forgets a question that a long text follows.
 """
 
 from collections.abc import Sequence
@@ -10,6 +11,11 @@ from mindseye.core.model import Message
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Thought
 
+EDITION = 2
+"""A run folder keeps the edition of the prompts with which it began. In the first, thoughts follow the
+question."""
+
+GAP = "\n\n"
 ANSWER_CUE = "Answer:"
 # Without the last word a small model often ends its reasoning before it has begun.
 REASONING_START = "Let's think step by step. First,"
@@ -21,12 +27,24 @@ def state_question(problem: Problem) -> str:
 
 
 def compose(
-    problem: Problem, instruction: str, thoughts: Sequence[Thought] = (), *, with_question: bool = True
+    problem: Problem,
+    instruction: str,
+    thoughts: Sequence[Thought] = (),
+    *,
+    with_question: bool = True,
+    edition: int = EDITION,
 ) -> Message:
-    """One user turn: the images, the thoughts' images, the question, the thoughts' text, the instruction."""
+    """One user turn: the images, the thoughts' images, the thoughts' text, the question, the instruction."""
     images: list[Image] = [*problem.images, *(image for thought in thoughts for image in thought.images)]
-    sections = [state_question(problem)] if with_question else []
-    position = len(problem.images)
+    question = [state_question(problem)] if with_question else []
+    notes = state_thoughts(thoughts, len(problem.images))
+    sections = [*question, *notes] if edition == 1 else [*notes, *question]
+    return Message(parts=(*images, GAP.join([*sections, instruction])))
+
+
+def state_thoughts(thoughts: Sequence[Thought], position: int) -> list[str]:
+    """`position` is the number of images that come before those of the thoughts."""
+    sections = []
     for thought in thoughts:
         label = thought.kind.replace("-", " ").capitalize()
         numbers = [str(position + offset + 1) for offset in range(len(thought.images))]
@@ -36,7 +54,7 @@ def compose(
             sections.append(f"{'Image ' + ', '.join(numbers) if numbers else label}: {thought.text}")
         elif numbers:
             sections.append(f"{label} (image {', '.join(numbers)}).")
-    return Message(parts=(*images, "\n\n".join([*sections, instruction])))
+    return sections
 
 
 def answer_instruction(problem: Problem, *, reason: bool, has_thoughts: bool) -> str:

@@ -17,7 +17,7 @@ from mindseye.core.tool import Tool, ToolResult
 from mindseye.core.trace import Answer, Call, ModelCall, Thought, ToolCall, Trace, charge
 from mindseye.core.usage import Usage
 from mindseye.session import prompts
-from mindseye.session.answering import closing_for, read_answer
+from mindseye.session.answering import belief_in_choices, closing_for, read_answer
 from mindseye.session.journal import Journal
 from mindseye.session.settings import Settings
 
@@ -30,11 +30,7 @@ Rewrite = Callable[[Problem, Sequence[Thought]], Awaitable[tuple[Problem, Sequen
 
 
 class Strategy(Protocol):
-    """A frozen dataclass with one coroutine.
-
-    It may also have `tools`, the names of the tools that it cannot do without, and `optional_tools`,
-    those that it would offer to the model. Both are loaded before the run starts.
-    """
+    """A frozen dataclass with one coroutine, and perhaps `needs`. Its fields may hold other strategies."""
 
     async def __call__(self, problem: Problem, session: "Session") -> Answer: ...
 
@@ -58,6 +54,7 @@ class Session:
     on_thought: Callable[[Thought], None] | None = None
     thoughts: list[Thought] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
+    edition: int = prompts.EDITION
 
     async def run(self, strategy: Strategy, problem: Problem) -> Trace:
         """A failed call, or a fault in the strategy, ends the trace in an error, which is never an answer."""
@@ -101,6 +98,26 @@ class Session:
             self.on_thought(thought)
         return thought
 
+    def positions(self, thoughts: Sequence[Thought]) -> tuple[int, ...]:
+        """Where these thoughts are in the trace, for `Thought.parents`. A copy stands for its last equal."""
+        places = {id(noted): place for place, noted in enumerate(self.thoughts)}
+        copies = {noted: place for place, noted in enumerate(self.thoughts)}
+        found = {places.get(id(thought), copies.get(thought)) for thought in thoughts}
+        return tuple(sorted(place for place in found if place is not None))
+
+    def compose(
+        self,
+        problem: Problem,
+        instruction: str,
+        thoughts: Sequence[Thought] = (),
+        *,
+        with_question: bool = True,
+    ) -> Message:
+        """The prompt that `think` and `answer` send, for `generate`."""
+        return prompts.compose(
+            problem, instruction, thoughts, with_question=with_question, edition=self.edition
+        )
+
     async def generate(self, messages: Sequence[Message], **options: Any) -> Reply:
         """One model call, with the run's settings. `options` are fields of `Request`."""
         return await self._send(self._request(messages, **options))
@@ -123,10 +140,10 @@ class Session:
         `schema` is a guarantee only where the model has that ability.
         """
         start = start if self.can("steer") else ""
-        message = prompts.compose(problem, instruction, thoughts, with_question=with_question)
+        message = self.compose(problem, instruction, thoughts, with_question=with_question)
         limit = max_tokens or self._token_limit(cued=self.can("steer"))
         reply = await self.generate([message], max_tokens=limit, json_schema=schema, start=start)
-        parents = tuple(index for index, earlier in enumerate(self.thoughts) if earlier in thoughts)
+        parents = self.positions(thoughts)
         return self.note(
             Thought(kind=kind, text=(start + reply.text).strip(), parents=parents, usage=reply.usage)
         )
@@ -164,10 +181,25 @@ class Session:
         """Ask for the final answer, given the thoughts: step by step, or at once if not `reason`."""
         if self.rewrite is not None:
             problem, thoughts = await self.rewrite(problem, thoughts)
+        return await self._answer(problem, thoughts, reason, want_confidence)
+
+    async def score(self, problem: Problem, thoughts: Sequence[Thought] = ()) -> dict[str, float]:
+        """The probability of each choice, by its letter. No ablation alters what the model is shown here.
+
+        On a server that gives no log-probabilities, the letter that the model writes has it all.
+        """
+        if not problem.choices:
+            raise ValueError("`score` needs a problem with choices")
+        greedy = self.branch("score", temperature=0, answer_by="auto")
+        return belief_in_choices(problem, await greedy._answer(problem, thoughts, False, True))
+
+    async def _answer(
+        self, problem: Problem, thoughts: Sequence[Thought], reason: bool, want_confidence: bool
+    ) -> Answer:
         instruction = prompts.answer_instruction(problem, reason=reason, has_thoughts=bool(thoughts))
         cued = self.can("steer") and self.settings.answer_by == "auto"
         request = self._request(
-            [prompts.compose(problem, instruction, thoughts)],
+            [self.compose(problem, instruction, thoughts)],
             max_tokens=0 if cued and not reason else self._token_limit(cued=cued),
             start=prompts.REASONING_START if cued and reason else "",
             closing=closing_for(problem, after_text=reason) if cued else None,

@@ -1,5 +1,6 @@
 """The run folder."""
 
+from mindseye.store.facts import Facts
 from mindseye.store.folder import RunFolder
 
-__all__ = ["RunFolder"]
+__all__ = ["Facts", "RunFolder"]

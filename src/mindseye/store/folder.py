@@ -16,6 +16,7 @@ from mindseye.core.record import Record
 from mindseye.core.tool import ToolResult
 from mindseye.core.trace import Trace
 from mindseye.store.database import Database, saving
+from mindseye.store.facts import Facts
 
 DATABASE_NAME = "run.sqlite"
 Stored = TypeVar("Stored", bound=Record)
@@ -41,19 +42,22 @@ class RunFolder:
     def __exit__(self, *_: object) -> None:
         self._opened.close()
 
-    def fact(self, name: str, default: Any = None) -> Any:
-        """A JSON value about the run as a whole. docs/run-folder.md lists the names."""
-        value = self._database.read_one("SELECT value FROM facts WHERE name = ?", name)
-        return default if value is None else json.loads(value)
+    @property
+    def facts(self) -> Facts:
+        stored = {name: json.loads(value) for name, value in self._database.read("SELECT * FROM facts")}
+        return Facts.model_validate({name: value for name, value in stored.items() if value is not None})
 
-    def set_fact(self, name: str, value: object) -> None:
-        self._database.write(("REPLACE INTO facts VALUES (?, ?)", [(name, json.dumps(value))]))
+    def record(self, facts: Facts) -> None:
+        """Replace the facts that were given to `facts`, and keep the others."""
+        given = facts.model_dump(include=facts.model_fields_set)
+        rows = [(name, json.dumps(value)) for name, value in given.items()]
+        self._database.write(("REPLACE INTO facts VALUES (?, ?)", rows))
 
     def pin_settings(self, settings: Mapping[str, object]) -> None:
         """Record the settings that all results here share, or refuse if the results have others."""
         if self._database.read_one("SELECT 1 FROM calls UNION ALL SELECT 1 FROM traces WHERE NOT failed"):
-            self._refuse_changes("other settings", self.fact("settings", {}), settings)
-        self.set_fact("settings", settings)
+            self._refuse_changes("other settings", self.facts.settings, settings)
+        self.record(Facts(settings=dict(settings)))
 
     def pin_strategy(self, name: str, settings: Mapping[str, object]) -> None:
         stored = self.strategies().get(name)

@@ -1,4 +1,63 @@
-"""Ways to answer a problem: each a frozen dataclass with one coroutine.
+"""Ways to answer a problem: each a frozen dataclass with one coroutine. They may be put inside your own."""
 
-A module's `BUILT_IN` gives its strategies their names, and the registry finds them there.
-"""
+from mindseye.strategies.adaptive import Adaptive
+from mindseye.strategies.attend import Attend
+from mindseye.strategies.auto import Auto
+from mindseye.strategies.baselines import ChainOfThought, Direct
+from mindseye.strategies.caption import Caption
+from mindseye.strategies.checkpoint import Checkpoint
+from mindseye.strategies.diagnostics import Blind, CaptionOnly, Given
+from mindseye.strategies.edit import Edit
+from mindseye.strategies.imagine import Imagine
+from mindseye.strategies.interleave import Interleave
+from mindseye.strategies.look import Look
+from mindseye.strategies.read import Read
+from mindseye.strategies.scene_graph import SceneGraph
+from mindseye.strategies.search import Search
+from mindseye.strategies.sketch import Sketch
+from mindseye.strategies.zoom import Zoom
+
+BUILT_IN = {
+    "direct": Direct,
+    "cot": ChainOfThought,
+    "auto": Auto,
+    "adaptive": Adaptive,
+    "attend": Attend,
+    "caption": Caption,
+    "checkpoint": Checkpoint,
+    "edit": Edit,
+    "imagine": Imagine,
+    "interleave": Interleave,
+    "look": Look,
+    "read": Read,
+    "blind": Blind,
+    "caption-only": CaptionOnly,
+    "given": Given,
+    "scene-graph": SceneGraph,
+    "search": Search,
+    "sketch": Sketch,
+    "zoom": Zoom,
+}
+"""By the names that `-s` takes."""
+
+__all__ = [
+    "Adaptive",
+    "Attend",
+    "Auto",
+    "Blind",
+    "Caption",
+    "CaptionOnly",
+    "ChainOfThought",
+    "Checkpoint",
+    "Direct",
+    "Edit",
+    "Given",
+    "Imagine",
+    "Interleave",
+    "Look",
+    "Read",
+    "SceneGraph",
+    "Search",
+    "Sketch",
+    "Zoom",
+]

@@ -1,8 +1,8 @@
 """Taking one ingredient away from a strategy's thoughts, to see what carries its gain."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 import PIL.Image
 
@@ -11,9 +11,9 @@ from mindseye.core.image import Image
 from mindseye.core.model import Message, Reply
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
-from mindseye.session import Session, Strategy
+from mindseye.session import Needs, Session, Strategy
 from mindseye.strategies.caption import DESCRIBE, DESCRIPTION_START
-from mindseye.strategies.wrapper import Wrapper, makes_thoughts
+from mindseye.strategies.nesting import Chooser, makes_thoughts, with_each_held
 
 ABLATIONS = ("swapped", "as-text", "blank", "thought-only")
 """In the order in which they apply."""
@@ -23,32 +23,27 @@ BLANK_COLOUR = "#808080"
 
 
 @dataclass(frozen=True)
-class Ablated(Wrapper):
+class Ablated:
     """Runs `strategy` unchanged, and alters what the model is shown. The trace holds the altered thoughts."""
 
     strategy: Strategy
     ablations: tuple[str, ...]
 
     @property
-    def inner(self) -> tuple[Strategy, ...]:
-        return (self.strategy,)
-
-    def map(self, change: Callable[[Strategy], Strategy]) -> Self:
-        return replace(self, strategy=change(self.strategy))
+    def needs(self) -> Needs:
+        return Needs(donor="swapped" in self.ablations)
 
     @property
-    def needs_donor(self) -> bool:
-        return "swapped" in self.ablations or super().needs_donor
+    def makes_thoughts(self) -> bool:
+        return makes_thoughts(self.strategy)
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
-        if not makes_thoughts(self.strategy):
+        if not self.makes_thoughts:
             # A route may send an item to a strategy with no thought to alter.
             return await self.strategy(problem, session)
-        if isinstance(self.strategy, Wrapper):
-            # The choice of whether and how to think is no thought, so it is made as it would have been.
-            chooser: Any = self.strategy.map(lambda inner: ablate(inner, self.ablations))
-            answer: Answer = await chooser(problem, session)
-            return answer
+        if isinstance(self.strategy, Chooser):
+            chooser = with_each_held(self.strategy, lambda held: ablate(held, self.ablations))
+            return await chooser(problem, session)
         return await self._run(problem, session)
 
     async def _run(self, problem: Problem, session: Session) -> Answer:
@@ -57,21 +52,25 @@ class Ablated(Wrapper):
             raise InputError("`:swapped` borrows another item's thought. Use it on a set of unrelated items.")
         describer = _Describer(source, session.aside(session.rewrite))
         answered = False
+        # By identity, since equal thoughts may be several. The original is kept so that its id stays its own.
+        shown: dict[int, tuple[Thought, Thought]] = {}
+
+        async def alter(thought: Thought) -> Thought:
+            if id(thought) not in shown:
+                new = await describer.in_words(thought) if "as-text" in self.ablations else thought
+                new = _blank(new) if "blank" in self.ablations else new
+                shown[id(thought)] = thought, session.note(new.model_copy(update={"parents": ()}))
+            return shown[id(thought)][1]
 
         async def rewrite(asked: Problem, thoughts: Sequence[Thought]) -> tuple[Problem, Sequence[Thought]]:
             nonlocal answered
-            answered = True
-            if "swapped" in self.ablations:
-                asked = problem
-            if "as-text" in self.ablations:
-                thoughts = [await describer.in_words(thought) for thought in thoughts]
-            if "blank" in self.ablations:
-                thoughts = [_blank(thought) for thought in thoughts]
-            if "thought-only" in self.ablations:
-                asked = asked.model_copy(update={"images": ()})
-            session.thoughts.clear()
-            for thought in thoughts:
-                session.note(thought.model_copy(update={"parents": ()}))
+            # Another problem with no thought is a question that the strategy asks on its way.
+            if thoughts or asked == source:
+                answered = True
+                asked = problem if "swapped" in self.ablations else asked
+                thoughts = [await alter(thought) for thought in thoughts]
+                if "thought-only" in self.ablations:
+                    asked = asked.model_copy(update={"images": ()})
             return await session.rewrite(asked, thoughts) if session.rewrite else (asked, thoughts)
 
         altered = session.aside(rewrite)

@@ -1,7 +1,7 @@
 """A closer look at where the model's own attention points. It needs no detector."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +12,7 @@ from mindseye.core.model import AttentionMap, Reply
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
 from mindseye.core.usage import Usage
-from mindseye.session import Session, prompts
+from mindseye.session import Needs, Session, prompts
 from mindseye.strategies.zoom import CLOSE_UP, NOTHING_TO_ENLARGE
 
 GENERIC_QUESTION = "What does the picture show?"
@@ -33,8 +33,7 @@ class Attend:
     """The layers whose attention counts, from 0 at the first to 1 at the last."""
     reason: bool = True
 
-    tools: ClassVar[tuple[str, ...]] = ("zoom",)
-    needs_abilities: ClassVar[tuple[str, ...]] = ("attention",)
+    needs = Needs(tools=("zoom",), abilities=("attention",))
 
     def __post_init__(self) -> None:
         if self.from_depth > self.to_depth:
@@ -91,6 +90,3 @@ def standing_out(image: Image, asked: AttentionMap, generic: AttentionMap, size:
     y = top + (bottom - top) * (np.average(rows, weights=weights) + 0.5) / ratio.shape[0]
     x, y = np.clip([x - size / 2, y - size / 2], 0, 1 - size).round(4).tolist()
     return Box(image=image.digest, left=x, top=y, right=min(x + size, 1), bottom=min(y + size, 1))
-
-
-BUILT_IN = {"attend": Attend}

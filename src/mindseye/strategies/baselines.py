@@ -11,6 +11,8 @@ from mindseye.session import Session
 class Direct:
     """Answer at once."""
 
+    makes_thoughts = False
+
     async def __call__(self, problem: Problem, session: Session) -> Answer:
         return await session.answer(problem, reason=False)
 
@@ -19,8 +21,7 @@ class Direct:
 class ChainOfThought:
     """Reason step by step, with no visual thought (w/o VT)."""
 
+    makes_thoughts = False
+
     async def __call__(self, problem: Problem, session: Session) -> Answer:
         return await session.answer(problem)
-
-
-BUILT_IN = {"direct": Direct, "cot": ChainOfThought}

@@ -24,6 +24,3 @@ class Caption:
             problem, DESCRIBE, kind="caption", max_tokens=self.max_tokens, start=DESCRIPTION_START
         )
         return await session.answer(problem, [caption])
-
-
-BUILT_IN = {"caption": Caption}

@@ -13,7 +13,7 @@ from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
 from mindseye.drawing import Figure, completed, givens_of
 from mindseye.drawing.specs import KINDS
-from mindseye.session import Session, prompts
+from mindseye.session import Session
 from mindseye.session.session import UNCUED_TOKENS
 from mindseye.simulation import read_plan
 from mindseye.strategies.inspection import Checker, inspect
@@ -125,7 +125,7 @@ async def _derive(
     """The next steps, up to step `last`, and whether the derivation has ended. One call writes them all."""
     first, wanted = len(steps) + 1, last - len(steps)
     instruction = (REDO if feedback else "") + DERIVE
-    message = prompts.compose(
+    message = session.compose(
         problem, instruction.format(first=first, last=last, attempt=attempt), [*_working(steps), *feedback]
     )
     steered = session.can("steer")
@@ -151,6 +151,3 @@ def _split_steps(text: str, first: int) -> list[str]:
     numbers = [int("".join(filter(str.isdecimal, found))[:9]) for found in mark.findall(text)]
     recited = numbers.index(first) if first in numbers else 0
     return [step.strip() for step in mark.split(text)[1 + recited :] if step.strip()]
-
-
-BUILT_IN = {"checkpoint": Checkpoint}

@@ -66,6 +66,3 @@ async def _carry_out(reply: str, bench: Workbench, limit: int) -> bool:
         if not await bench.perform(action):
             return False
     return True
-
-
-BUILT_IN = {"edit": Edit}

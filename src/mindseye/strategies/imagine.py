@@ -1,14 +1,13 @@
 """A visual thought that is a newly generated picture."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from pydantic import PositiveInt
 
 from mindseye.core.problem import Problem
 from mindseye.core.record import digest_of
 from mindseye.core.trace import Answer, Thought
-from mindseye.session import Session
+from mindseye.session import Needs, Session
 
 WRITE_PROMPT = (
     "Do not answer yet. An image generator will paint one picture to help you answer. Write its prompt: "
@@ -25,7 +24,7 @@ class Imagine:
 
     max_tokens: PositiveInt | None = None
 
-    tools: ClassVar[tuple[str, ...]] = ("generate",)
+    needs = Needs(tools=("generate",))
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
         prompt = await session.think(
@@ -39,10 +38,7 @@ class Imagine:
             kind="imagined",
             text=MADE_UP,
             images=painted.images,
-            parents=(session.thoughts.index(prompt),),
+            parents=session.positions([prompt]),
             usage=painted.usage,
         )
         return await session.answer(problem, [session.note(picture)])
-
-
-BUILT_IN = {"imagine": Imagine}

@@ -8,7 +8,7 @@ from mindseye.core.problem import Problem
 from mindseye.core.trace import Thought, charge
 from mindseye.drawing import Figure, Verdict
 from mindseye.drawing.tools import check_in
-from mindseye.grading import extract
+from mindseye.grading import normal_form
 from mindseye.session import Session
 
 Checker = Literal["exact", "vision", "both"]
@@ -59,7 +59,7 @@ async def _look(problem: Problem, session: Session, picture: Image, explain: boo
     question = Problem(question=LOOK.format(question=problem.question), images=images, choices=CHOICES)
     steered = session.can("steer")
     answer = await session.answer(question, reason=not steered)
-    letter = None if answer.truncated else extract(answer.text, question)
+    letter = None if answer.truncated else normal_form(answer.text, question)
     if letter != "B":
         return Verdict(status="consistent" if letter else "cannot-check")
     finding = answer.text

@@ -75,6 +75,3 @@ def _read_step(reply: str) -> tuple[str, dict[str, Any] | None]:
             prose = re.split(r"```|[{\[]", reply, maxsplit=1)[0]
             return (reasoning if isinstance(reasoning, str) else prose).strip(), actions[0]
     return reply, {"tool": "answer"} if _ANSWERED.search(reply) else None
-
-
-BUILT_IN = {"interleave": Interleave}

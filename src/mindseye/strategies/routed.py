@@ -1,16 +1,16 @@
 """A strategy for each category of question."""
 
 import logging
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, Self
+from typing import Literal
 
 from mindseye.core.problem import Problem
 from mindseye.core.record import Record
 from mindseye.core.trace import Answer
 from mindseye.session import Session, Strategy
-from mindseye.strategies.wrapper import Wrapper, for_category
+from mindseye.strategies.nesting import Chooser, for_category
 
 logger = logging.getLogger(__name__)
 
@@ -25,20 +25,12 @@ class RouteFile(Record):
 
 
 @dataclass(frozen=True)
-class Routed(Wrapper):
+class Routed(Chooser):
     """The runner asks `for_category`, so the category picks a strategy and never reaches a model."""
 
     routes: Mapping[str, Strategy]
     default: Strategy
     name: str = "route"
-
-    @property
-    def inner(self) -> tuple[Strategy, ...]:
-        return (*self.routes.values(), self.default)
-
-    def map(self, change: Callable[[Strategy], Strategy]) -> Self:
-        routes = {category: change(strategy) for category, strategy in self.routes.items()}
-        return replace(self, routes=routes, default=change(self.default))
 
     def for_category(self, category: str | None) -> Strategy:
         if category is not None and category not in self.routes:

@@ -50,6 +50,3 @@ class SceneGraph:
             problem, WRITE_GRAPH, kind="scene-graph", max_tokens=self.max_tokens, schema=GRAPH_SCHEMA
         )
         return await session.answer(problem, [graph])
-
-
-BUILT_IN = {"scene-graph": SceneGraph}

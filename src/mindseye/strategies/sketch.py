@@ -77,6 +77,3 @@ class Sketch:
             except (InputError, ToolError) as error:
                 faults.append(session.note(Thought(kind="drawing-error", text=str(error))))
         return []
-
-
-BUILT_IN = {"sketch": Sketch}

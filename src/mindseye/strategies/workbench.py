@@ -12,11 +12,11 @@ from mindseye.core.image import Box, Image
 from mindseye.core.problem import Problem
 from mindseye.core.tool import Tool
 from mindseye.core.trace import Thought
-from mindseye.session import Session
+from mindseye.session import Needs, Session
 from mindseye.strategies.actions import action_schemas, menu_line, offered_parameters, takes_image
 from mindseye.tools.arguments import KIND, PictureArgument
 
-STANDARD_MENU = ("detect", "segment", "depth", "zoom", "tile", "overlay")
+STANDARD_MENU = ("detect", "segment", "depth", "zoom", "tile", "overlay", "read")
 LONGEST_RESULT = 4000
 LONGEST_QUOTE = 300
 
@@ -31,12 +31,8 @@ class ToolUser:
     max_tokens: PositiveInt | None = None
 
     @property
-    def tools(self) -> tuple[str, ...]:
-        return self.menu or ()
-
-    @property
-    def optional_tools(self) -> tuple[str, ...]:
-        return STANDARD_MENU if self.menu is None else ()
+    def needs(self) -> Needs:
+        return Needs(optional_tools=STANDARD_MENU) if self.menu is None else Needs(tools=self.menu)
 
 
 class Workbench:
@@ -56,7 +52,8 @@ class Workbench:
         tools = self._session.tools
         # What other strategies of the run need is in the session too, and must not change this menu.
         own = sorted(name for name, tool in tools.items() if getattr(tool, "from_user", False))
-        names = dict.fromkeys([*STANDARD_MENU, *own] if self._user.menu is None else self._user.menu)
+        standard = [name for name in STANDARD_MENU if name != "read" or self._session.edition > 1]
+        names = dict.fromkeys([*standard, *own] if self._user.menu is None else self._user.menu)
         usable = [
             tools[name] for name in names if name in tools and not getattr(tools[name], "failure", None)
         ]
@@ -119,8 +116,8 @@ class Workbench:
         parents = sorted({self._makers[used] for used in inputs if used in self._makers})
         self._makers.update(dict.fromkeys(result.images, len(self._session.thoughts)))
         self._images += result.images
-        if result.regions and tool.name != "zoom":
-            # A crop keeps the numbers of the regions, so that the model can go on to the next one.
+        if result.regions and tool.name not in ("zoom", "read"):
+            # These keep the numbers of the regions, so that the model can go on to the next one.
             self._regions = result.regions
         thought = Thought(
             kind=tool.name,

@@ -2,20 +2,22 @@
 
 import re
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from pydantic import Field
 
 from mindseye.core.image import Box, Image
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
-from mindseye.session import Session
+from mindseye.session import Needs, Session
 from mindseye.tools.crop import MARGIN, window_around
 
 CLOSE_UP = "A close-up of a part of image {number}."
 NOTHING_TO_ENLARGE = "No part of image {number} stood out, so the model saw no close-up of it."
 # A crop that holds more of the image than this shows nothing new.
 MAX_SHARE = 0.8
+# A whole question scores far lower than the name of an object does.
+MIN_SCORE = 0.001
 
 _SENTENCE_END = re.compile(r"(?<=[?!])\s+|(?<=\w{3}\.)\s+(?=[A-Z])|(?<=[。？])|\n\s*")
 _PRONOUN = re.compile(r"\b(its?|they|them|their|s?he|him|his|her|one|there)\b", re.IGNORECASE)
@@ -27,11 +29,10 @@ class Zoom:
 
     crops: Annotated[int, Field(ge=1, le=8)] = 1
     margin: Annotated[float, Field(ge=0, le=10)] = MARGIN
-    # A whole question scores far lower than the name of an object does.
-    min_score: Annotated[float, Field(ge=0, le=1)] = 0.001
+    min_score: Annotated[float, Field(ge=0, le=1)] = MIN_SCORE
     reason: bool = True
 
-    tools: ClassVar[tuple[str, ...]] = ("detect", "zoom")
+    needs = Needs(tools=("detect", "zoom"))
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
         thoughts = []
@@ -45,7 +46,7 @@ class Zoom:
     async def _close_ups(self, question: str, image: Image, number: int, session: Session) -> list[Thought]:
         query = what_is_asked(question)
         found = await session.use("detect", image, objects=[query], min_score=self.min_score, draw=False)
-        worth_enlarging = [box for box in found.regions if self._share(image, box) <= MAX_SHARE]
+        worth_enlarging = [box for box in found.regions if crop_share(image, box, self.margin) <= MAX_SHARE]
         thoughts: list[Thought] = []
         for box in worth_enlarging[: self.crops]:
             crop = await session.use(
@@ -65,9 +66,10 @@ class Zoom:
             thoughts.append(session.note(thought))
         return thoughts
 
-    def _share(self, image: Image, box: Box) -> float:
-        left, top, right, bottom = window_around(image, box.xyxy(1, 1), self.margin)
-        return (right - left) * (bottom - top) / (image.width * image.height)
+
+def crop_share(image: Image, box: Box, margin: float) -> float:
+    left, top, right, bottom = window_around(image, box.xyxy(1, 1), margin)
+    return (right - left) * (bottom - top) / (image.width * image.height)
 
 
 def what_is_asked(question: str) -> str:
@@ -82,6 +84,3 @@ def what_is_asked(question: str) -> str:
     # "There is a label on the jar. What does it say?" names its subject one sentence early.
     needed = asking | {index - 1 for index in asking if index and _PRONOUN.search(sentences[index])}
     return " ".join(sentences[index] for index in sorted(needed))
-
-
-BUILT_IN = {"zoom": Zoom}

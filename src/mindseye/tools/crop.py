@@ -28,7 +28,7 @@ def zoom(
 ) -> ToolResult:
     """Show one part of an image, enlarged."""
     window = window_around(image, box, margin)
-    return ToolResult(images=(_cut(image, window, image_size),), regions=(_as_box(image, window),))
+    return ToolResult(images=(_cut(image, window, image_size),), regions=(as_box(image, window),))
 
 
 def tile(
@@ -40,16 +40,11 @@ def tile(
     """Cut an image into a grid and show each part, enlarged."""
     if rows == columns == 1:
         raise ToolError("one row and one column is the image itself. Ask for more of either.")
-    cells = [
-        (column / columns, row / rows, (column + 1) / columns, (row + 1) / rows)
-        for row in range(rows)
-        for column in range(columns)
-    ]
-    windows = [window_around(image, cell, TILE_OVERLAP / 2) for cell in cells]
+    windows = grid(image, rows, columns, TILE_OVERLAP)
     return ToolResult(
         text="The parts run from left to right, then from top to bottom.",
         images=tuple(_cut(image, window, image_size) for window in windows),
-        regions=tuple(_as_box(image, window) for window in windows),
+        regions=tuple(as_box(image, window) for window in windows),
     )
 
 
@@ -59,6 +54,16 @@ def overlay(image: Image, top: Image, percent: Annotated[int, Field(ge=10, le=90
         raise ToolError("the two images are the same. Choose two different ones.")
     stretched = top.pixels().resize((image.width, image.height), PIL.Image.Resampling.LANCZOS)
     return PIL.Image.blend(image.pixels(), stretched, percent / 100)
+
+
+def grid(image: Image, rows: int, columns: int, overlap: float) -> list[Window]:
+    """Windows that cover the image, row by row, each larger than its cell by the share `overlap`."""
+    cells = [
+        (column / columns, row / rows, (column + 1) / columns, (row + 1) / rows)
+        for row in range(rows)
+        for column in range(columns)
+    ]
+    return [window_around(image, cell, overlap / 2) for cell in cells]
 
 
 def window_around(image: Image, box: tuple[float, float, float, float], margin: float) -> Window:
@@ -87,7 +92,7 @@ def _span(low: float, high: float, length: float, limit: int) -> tuple[int, int]
 
 def _cut(image: Image, window: Window, image_size: int | None) -> Image:
     """The crop fits in the image as the model is shown it, or in one tile, so it never takes more tiles."""
-    crop = image.pixels().crop(window)
+    crop = image.cropped(window)
     width, height = image.shown_size(image_size)
     one_tile = min(TILE_EDGE, max(width, height))
     room = min(max(width, one_tile) / crop.width, max(height, one_tile) / crop.height)
@@ -96,7 +101,7 @@ def _cut(image: Image, window: Window, image_size: int | None) -> Image:
     return Image.open(crop.resize(size, PIL.Image.Resampling.LANCZOS))
 
 
-def _as_box(image: Image, window: Window) -> Box:
+def as_box(image: Image, window: Window) -> Box:
     left, top, right, bottom = window
     width, height = image.width, image.height
     return Box(

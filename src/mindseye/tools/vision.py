@@ -1,6 +1,7 @@
-"""Tools that look at an image with a network: detect, segment and depth."""
+"""Tools that look at an image with a network: detect, read, segment and depth."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,15 +11,21 @@ from pydantic import Field
 
 from mindseye.core.image import Box, Image
 from mindseye.core.tool import ToolResult
-from mindseye.tools import marks
+from mindseye.tools import crop, marks
 from mindseye.tools.arguments import FOR_STRATEGIES
 from mindseye.tools.lazy import Lazy, NeuralTool
+from mindseye.tools.reading_order import Line, in_rows
 
 if TYPE_CHECKING:
     from mindseye.tools.networks.depth import DepthEstimator
     from mindseye.tools.networks.detector import Detector
+    from mindseye.tools.networks.reader import Reader
     from mindseye.tools.networks.segmenter import Segmenter
 
+READER = "PP-OCRv6 small"
+NO_TEXT = "No text was found."
+DETECTOR_EDGE = 768
+DETECTOR_OVERLAP = 0.2
 MAX_BOXES = 8
 # Boxes that overlap by more than this are one object.
 SAME_OBJECT = 0.5
@@ -32,18 +39,55 @@ def detect_tool(name: str, device: str) -> NeuralTool:
         objects: Annotated[list[str], Field(min_length=1, max_length=4)],
         min_score: Annotated[float | None, FOR_STRATEGIES] = None,
         draw: Annotated[bool, FOR_STRATEGIES] = True,
+        tiles: Annotated[int, Field(ge=1), FOR_STRATEGIES] = 1,
     ) -> ToolResult:
         """Find the named objects and draw a numbered box round each."""
         phrases = list(dict.fromkeys(filter(None, (" ".join(phrase.split()) for phrase in objects))))
         if not phrases:
             return ToolResult(text="Nothing was found, because no object was named.")
-        found = await detector.run(lambda network: network.find(image, phrases, min_score))
+        windows = _windows(image, tiles)
+        found = await detector.run(lambda network: network.find(image, windows, phrases, min_score))
         boxes = _distinct(found.regions)
         images = (await asyncio.to_thread(marks.draw_boxes, image, boxes),) if boxes and draw else ()
         text = _list_regions(boxes) or "Nothing was found."
         return found.model_copy(update={"text": text, "regions": boxes, "images": images})
 
     return NeuralTool(detect, detector)
+
+
+def _windows(image: Image, most: int) -> list[crop.Window]:
+    """Overlapping tiles of about the size that a detector sees, or larger where those would be too many."""
+    edge = max(DETECTOR_EDGE, math.sqrt(image.width * image.height / most))
+    rows, columns = (max(1, round(length / edge)) for length in (image.height, image.width))
+    while rows * columns > most:
+        rows, columns = (rows - 1, columns) if rows > columns else (rows, columns - 1)
+    if rows == columns == 1:
+        return [(0, 0, image.width, image.height)]
+    return crop.grid(image, rows, columns, DETECTOR_OVERLAP)
+
+
+def read_tool() -> NeuralTool:
+    reader: Lazy[Reader] = Lazy("reader", READER, "cpu", extra="ocr")
+
+    async def read(image: Image) -> ToolResult:
+        """Read the text in an image, line by line."""
+        lines, usage = await reader.run(lambda network: network.lines(image))
+        rows = in_rows(lines)
+        return ToolResult(
+            text="\n".join(" ".join(line.text for line in row) for row in rows) or NO_TEXT,
+            regions=tuple(_line_box(image, line) for row in rows for line in row),
+            usage=usage,
+        )
+
+    return NeuralTool(read, reader)
+
+
+def _line_box(image: Image, line: Line) -> Box:
+    corners = (line.corners / (image.width, image.height)).clip(0, 1)
+    (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+    return Box(
+        image=image.digest, left=left, top=top, right=right, bottom=bottom, label=line.text, score=line.score
+    )
 
 
 def segment_tool(name: str, device: str) -> NeuralTool:

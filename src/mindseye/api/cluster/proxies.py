@@ -1,6 +1,6 @@
 """The driver's stand-ins for the model and the tools that the workers hold."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -15,8 +15,7 @@ from mindseye.core.errors import MindseyeError
 from mindseye.core.image import Image
 from mindseye.core.model import Model, Reply, Request
 from mindseye.core.tool import Tool, ToolResult
-from mindseye.registry.tools import Needs
-from mindseye.session import Strategy
+from mindseye.session import Needs
 
 
 class _Model:
@@ -65,17 +64,17 @@ async def hosted(
     address: str | None,
     workers: int | None,
     model: str | Model,
-    strategies: Iterable[Strategy],
+    needs: Needs,
     tools: Sequence[UserTool],
     options: Mapping[str, Any],
 ) -> AsyncIterator[tuple[Model, dict[str, Tool], dict[str, str], dict[str, str]]]:
     """The model, the tools, those left out, and the workers' versions. A user's tools run in the driver."""
-    own, _ = await tools_from([], tools, options)
+    own, _ = await tools_from(Needs(), tools, options)
     with connected(address, model):
         shares = shares_of_cluster(workers, wants_gpus=options.get("device") != "cpu")
         if rate := options.get("requests_per_minute"):
             options = {**options, "requests_per_minute": rate / len(shares)}
-        pool = Pool([model, Needs.of(strategies).without(own), options])
+        pool = Pool([model, needs.without_tools(own), options])
         try:
             offer = await pool.start(shares)
             built_in = {facts["name"]: _Tool(pool, offer.left_out, **facts) for facts in offer.tools}

@@ -11,8 +11,8 @@ from mindseye.core.errors import MindseyeError
 from mindseye.core.image import Image
 from mindseye.core.model import Ability, Model, Reply, Request
 from mindseye.core.tool import ToolResult
-from mindseye.registry.tools import Needs
 from mindseye.runner.pinning import loaded_versions
+from mindseye.session import Needs
 
 _TOOL_FACTS = ("name", "settings", "description", "parameters", "takes_image")
 
@@ -37,7 +37,7 @@ class Worker:
     ) -> Offer | MindseyeError:
         try:
             self._model = loaded = await model_from(model, options)
-            self._tools, self._left_out = await tools_from([needs], (), options)
+            self._tools, self._left_out = await tools_from(needs, (), options)
         except MindseyeError as error:
             return error
         tools = [{fact: getattr(tool, fact) for fact in _TOOL_FACTS} for tool in self._tools.values()]

@@ -144,7 +144,7 @@ def _on_run(
     from mindseye.store import RunFolder
 
     with RunFolder(run) as folder:
-        used = folder.fact("settings", {})
+        used = folder.facts.settings
         _refuse_remote(used.get("model", ""))
         if "revision" not in used:
             raise InputError(f"{run} was not made by a local model. Run `mindseye eval` with -m hf/ORG/NAME.")

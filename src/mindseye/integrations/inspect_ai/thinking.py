@@ -15,7 +15,7 @@ from mindseye.integrations.conversation import as_problem
 from mindseye.integrations.inspect_ai.borrowed import Borrowed, Interrupted
 from mindseye.integrations.inspect_ai.messages import from_inspect
 from mindseye.registry import ToolOptions
-from mindseye.session import Settings, Strategy
+from mindseye.session import Needs, Settings, Strategy
 
 
 class Thinking:
@@ -46,7 +46,9 @@ class Thinking:
     async def _think(self, state: TaskState) -> Result:
         async with self._loading:
             if self._tools is None:
-                self._tools, _ = await tools_from(self._strategy.values(), self._own_tools, self._options)
+                self._tools, _ = await tools_from(
+                    Needs.of(*self._strategy.values()), self._own_tools, self._options
+                )
         messages = await asyncio.to_thread(from_inspect, state.messages)
         problem, history = as_problem(messages, [choice.value for choice in state.choices])
         model = Borrowed(get_model())

@@ -20,9 +20,8 @@ from mindseye.integrations.server.asked import Asked
 from mindseye.integrations.server.errors import Refusal
 from mindseye.registry.specs import parse_spec
 from mindseye.registry.strategies import STRATEGIES, load_strategies, names_no_file
-from mindseye.registry.tools import Needs
 from mindseye.runner.study import Study
-from mindseye.session import Settings, Strategy
+from mindseye.session import Needs, Settings, Strategy
 
 PLAIN = "plain"
 PLAIN_TOKENS = 4096
@@ -55,19 +54,18 @@ class Service:
         settings = pick(Settings, options)
         wanted = load_strategies(strategies or [name for name in STRATEGIES if name not in NEEDS_DATA])
         loaded = await model_from(model, options)
-        needs = Needs.of(wanted.values())
+        needs = Needs.of(*wanted.values())
         if strategies:
             Study([], wanted, loaded).check()
         else:
             # As optional tools they load when a request first needs them, and one that cannot is left out.
             needs = Needs(optional_tools=(*needs.tools, *needs.optional_tools))
-            needs = needs.without([] if options.get("generator") else ["generate"])
-        found, _ = await tools_from([needs], tools, options)
+            needs = needs.without_tools([] if options.get("generator") else ["generate"])
+        found, _ = await tools_from(needs, tools, options)
         usable = {
             name: each
             for name, each in wanted.items()
-            if found.keys() >= {*Needs.of([each]).tools}
-            and loaded.abilities >= {*getattr(each, "needs_abilities", ())}
+            if found.keys() >= {*Needs.of(each).tools} and loaded.abilities >= {*Needs.of(each).abilities}
         }
         return cls(loaded, settings, found, usable, allow_urls)
 

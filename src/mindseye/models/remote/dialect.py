@@ -10,9 +10,12 @@ from mindseye.core.model import Message, Request
 
 log = logging.getLogger(__name__)
 
+# Some servers refuse to give more.
+TOP_LOGPROBS = 5
 # What losing each parameter means. Where a complaint names several, the first here is given up first.
 _CONSEQUENCES = {
     "logprobs": "its answers have no confidence",
+    "top_logprobs": "its choices have no probabilities",
     "response_format": "JSON is asked for in the prompt only",
     "seed": "its samples cannot be reproduced",
     "top_p": "it samples with its own top_p",
@@ -43,6 +46,7 @@ class Dialect:
             "top_p": 1.0 if request.temperature > 0 else None,
             "seed": request.seed,
             "logprobs": request.want_confidence or None,
+            "top_logprobs": TOP_LOGPROBS if request.want_confidence and "logprobs" not in without else None,
             "ignore_eos": request.ignore_eos or None,
             "response_format": schema if request.json_schema else None,
         }

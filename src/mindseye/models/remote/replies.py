@@ -2,10 +2,12 @@
 
 import json
 import math
+from bisect import bisect_right
+from itertools import accumulate
 from typing import Any
 
 from mindseye.core.errors import ModelError
-from mindseye.core.model import Reply, Request
+from mindseye.core.model import LONE_LETTER, Reply, Request
 from mindseye.core.usage import Usage
 
 _FAILED_FINISHES = {
@@ -27,11 +29,13 @@ def read_reply(body: Any, request: Request, seconds: float) -> Reply:
         raise ModelError(f"The server's reply holds no message: {read_complaint(body)}")
     thinking, text = _split_thinking(_text(message.get("content")) or _text(message.get("refusal")))
     reasoning = _text(message.get("reasoning")) or _text(message.get("reasoning_content")) or thinking
+    tokens = _at(choice, "logprobs", "content") if request.want_confidence else None
     return Reply(
         text=text,
         stop="length" if finish == "length" else "end",
         reasoning=reasoning or None,
-        confidence=_confidence(_at(choice, "logprobs", "content"), text) if request.want_confidence else None,
+        confidence=_confidence(tokens, text),
+        letters=_letters(tokens, text),
         usage=_usage(_at(body, "usage"), len(request.images), seconds),
     )
 
@@ -89,6 +93,22 @@ def _confidence(tokens: Any, text: str) -> float | None:
         if end > start:
             total += max(score, -1000)
     return math.exp(min(total, 0))
+
+
+def _letters(tokens: Any, text: str) -> dict[str, float]:
+    """Spellings of one letter, such as "B" and " B", add up."""
+    if not isinstance(tokens, list) or not (named := LONE_LETTER.search(text)):
+        return {}
+    pieces = [_text(_at(token, "token")) for token in tokens]
+    start = "".join(pieces).rfind(text)
+    place = bisect_right(list(accumulate(map(len, pieces))), start + named.start())
+    rivals = _at(tokens, place, "top_logprobs")
+    shares: dict[str, float] = {}
+    for rival in rivals if start >= 0 and isinstance(rivals, list) else ():
+        letter, score = _text(_at(rival, "token")).strip(" \n*().:"), _at(rival, "logprob")
+        if LONE_LETTER.fullmatch(letter) and isinstance(score, int | float) and score < 1:
+            shares[letter] = shares.get(letter, 0) + math.exp(max(score, -700))
+    return {letter: math.log(share) for letter, share in shares.items()}
 
 
 def _count(value: Any) -> int | None:

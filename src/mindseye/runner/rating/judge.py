@@ -15,8 +15,9 @@ from mindseye.runner.rating.scales import LEVELS, SCALES, read_mark
 from mindseye.session import Journal, Session, Settings, prompts
 from mindseye.session.session import UNCUED_TOKENS
 from mindseye.store import RunFolder
+from mindseye.store.facts import Descriptions, Facts, Marks
 from mindseye.strategies.caption import DESCRIPTION_START
-from mindseye.strategies.references import DESCRIBE_ALL
+from mindseye.strategies.diagnostics import DESCRIBE_ALL
 
 _CUE = "Rating:"
 _TASK = (
@@ -35,10 +36,10 @@ async def rate_by_judge(
 
     Calls are saved as they return, so doing it again pays only for what is new.
     """
-    settings = Settings(image_size=(folder.fact("settings") or {}).get("image_size"))
-    session = Session(model, settings, journal=Journal(folder))
+    settings = Settings(image_size=folder.facts.settings.get("image_size"))
+    session = Session(model, settings, journal=Journal(folder), edition=folder.facts.prompts)
     marks: dict[str, dict[str, dict[str, int]]] = {}
-    lengths: dict[str, int] = {}
+    lengths: dict[str, float] = {}
 
     async def rate(subject: Subject, scale: str) -> None:
         mark = await _ask_mark(session, subject, scale)
@@ -59,10 +60,10 @@ async def rate_by_judge(
     if marks:
         # Sorted, so that rounding does not depend on the order in which the calls returned.
         cost = charge(sorted(session.calls, key=lambda call: call.fingerprint()))
-        ratings = {"source": "model-labelled", "scores": marks, "cost": cost.model_dump()}
-        folder.set_fact("ratings", {**folder.fact("ratings", {}), name: ratings})
+        rated = Marks(source="model-labelled", scores=marks, cost=cost)
+        folder.record(Facts(ratings={**folder.facts.ratings, name: rated}))
     if lengths:
-        folder.set_fact("descriptions", {"source": f"{name} (model-labelled)", "tokens": lengths})
+        folder.record(Facts(descriptions=Descriptions(source=f"{name} (model-labelled)", tokens=lengths)))
     return errors
 
 
@@ -93,7 +94,7 @@ async def _run_all(
 async def _ask_mark(session: Session, subject: Subject, scale: str) -> int:
     # The kind of a thought would give its strategy away.
     thoughts = [thought.model_copy(update={"kind": "note"}) for thought in subject.thoughts]
-    message = prompts.compose(subject.example.problem, _TASK.format(scale=SCALES[scale]), thoughts)
+    message = session.compose(subject.example.problem, _TASK.format(scale=SCALES[scale]), thoughts)
     if session.can("steer"):
         closing = Closing(cue=_CUE, options=tuple(f" {level}" for level in LEVELS))
         reply = await session.generate([message], max_tokens=0, closing=closing)

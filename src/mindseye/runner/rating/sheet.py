@@ -13,6 +13,7 @@ from mindseye.runner.rating.scales import SCALES, read_mark
 from mindseye.session import prompts
 from mindseye.store import RunFolder
 from mindseye.store.database import saving
+from mindseye.store.facts import Descriptions, Facts, Marks
 
 logger = logging.getLogger(__name__)
 
@@ -80,21 +81,21 @@ def read_sheet(folder: RunFolder, path: Path, rater: str) -> int:
             )
     if not found:
         raise InputError(f"{path} holds no ratings. Write 1, 2 or 3 under {', '.join(SCALES)}.")
-    ratings = folder.fact("ratings", {})
-    own = ratings.setdefault(rater, {"source": "people", "scores": {}})
-    if own["source"] != "people":
+    ratings = folder.facts.ratings
+    own = ratings.setdefault(rater, Marks(source="people", scores={}))
+    if own.source != "people":
         raise InputError(f"{rater!r} is the name of a judge model in this run. Choose another with --rater.")
     changed = 0
     for key, marks in found.items():
         strategy, item_id = owners[key]
-        earlier = own["scores"].setdefault(strategy, {}).setdefault(item_id, {})
+        earlier = own.scores.setdefault(strategy, {}).setdefault(item_id, {})
         changed += any(earlier.get(scale, mark) != mark for scale, mark in marks.items())
         earlier.update(marks)
     if changed:
         logger.warning(
             "%d earlier ratings by %r were replaced. Use --rater for another person.", changed, rater
         )
-    folder.set_fact("ratings", ratings)
+    folder.record(Facts(ratings=ratings))
     _note_descriptions(folder)
     return len(found)
 
@@ -112,12 +113,12 @@ def _marks(row: Row) -> dict[str, int]:
 def _note_descriptions(folder: RunFolder) -> None:
     """With no judge to describe the images, the run's own captions show how hard that is."""
     strategy = next((name for name in _DESCRIBERS if name in folder.strategies()), None)
-    if strategy is None or folder.fact("descriptions"):
+    if strategy is None or folder.facts.descriptions:
         return
-    lengths = {}
+    lengths: dict[str, float] = {}
     for item_id in sorted(folder.finished(strategy)):
         trace = folder.trace(item_id, strategy)
         if trace and trace.thoughts and (usage := trace.thoughts[0].usage).output_tokens:
             lengths[item_id] = usage.output_tokens - (usage.reasoning_tokens or 0)
     if lengths:
-        folder.set_fact("descriptions", {"source": f"the thoughts of {strategy}", "tokens": lengths})
+        folder.record(Facts(descriptions=Descriptions(source=f"the thoughts of {strategy}", tokens=lengths)))

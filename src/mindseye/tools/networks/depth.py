@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import torch  # noqa: F401  Without the local extra this fails by name, before transformers prints notices.
 from numpy.typing import NDArray
 from transformers import AutoImageProcessor, AutoModelForDepthEstimation
 

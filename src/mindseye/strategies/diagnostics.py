@@ -1,7 +1,6 @@
 """Strategies that show how much the image, the question and the making of a thought each matter."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from pydantic import PositiveInt
 
@@ -19,7 +18,7 @@ DESCRIBE_ALL = "Describe the image as precisely as you can."
 class Blind:
     """Answer at once, without the images."""
 
-    makes_thoughts: ClassVar[bool] = False
+    makes_thoughts = False
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
         return await session.answer(problem.model_copy(update={"images": ()}), reason=False)
@@ -62,6 +61,3 @@ class Given:
             for part in problem.given
         ]
         return await session.answer(problem, [session.note(thought) for thought in thoughts])
-
-
-BUILT_IN = {"blind": Blind, "caption-only": CaptionOnly, "given": Given}

@@ -1,0 +1,63 @@
+"""What a run folder knows about the run as a whole. Each field is a row of the table `facts`, in JSON."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from mindseye.core.record import Record
+from mindseye.core.usage import Prices, Usage
+
+
+class Data(Record):
+    name: str | None = None
+    synthetic: bool = False
+
+
+class Marks(Record):
+    """One rater's."""
+
+    source: Literal["model-labelled", "people"]
+    scores: dict[str, dict[str, dict[str, int]]]
+    """By strategy, item and scale."""
+    cost: Usage | None = None
+
+
+class Descriptions(Record):
+    source: str
+    tokens: dict[str, float]
+    """By item, how long the description of its image is."""
+
+
+class VbpScores(Record):
+    source: str
+    scores: dict[str, float]
+
+
+class SavedProbe(Record):
+    strategy: str
+    title: str
+    note: str
+    header: list[str]
+    rows: list[list[str]]
+    figures: dict[str, str] = Field(default_factory=dict)
+    """PNG files in base64, by name."""
+
+
+class Facts(Record):
+    model_config = ConfigDict(extra="ignore")
+
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """The model's and the run's."""
+    prompts: int = 1
+    """The edition of the prompts. Folders of the first do not say."""
+    data: Data | None = None
+    command: list[str] | None = None
+    prices: Prices | None = None
+    tools: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    unavailable_tools: dict[str, str] = Field(default_factory=dict)
+    versions: dict[str, str] = Field(default_factory=dict)
+    ratings: dict[str, Marks] = Field(default_factory=dict)
+    """By rater."""
+    descriptions: Descriptions | None = None
+    vbp: VbpScores | None = None
+    probes: dict[str, SavedProbe] = Field(default_factory=dict)

@@ -13,9 +13,9 @@ import zlib
 from pathlib import Path
 
 from mindseye.core.problem import Example, Problem
-from mindseye.core.tables import read_rows
 from mindseye.core.trace import Answer, Trace
 from mindseye.grading import Grader
+from mindseye.io.tables import read_rows
 
 HALVES = ("development", "held out")
 # File: (the published column, its values that count, the field of `Grade` that it is compared with).

@@ -16,7 +16,8 @@ from pathlib import Path
 
 import PIL.Image
 
-from mindseye.core.controls import SAMPLE_PREFIX
+from mindseye.controls import Vote
+from mindseye.controls.control import trace_name
 from mindseye.core.image import Image
 from mindseye.core.outcome import Grade
 from mindseye.core.problem import Example, Problem
@@ -24,7 +25,7 @@ from mindseye.core.trace import Answer, Thought, Trace
 from mindseye.core.usage import Usage
 from mindseye.store import RunFolder
 
-TOKENS = {"direct": 100, "caption": 250} | {f"{SAMPLE_PREFIX}{number}": 100 for number in range(3)}
+TOKENS = {"direct": 100, "caption": 250} | {trace_name(Vote.pool, number): 100 for number in range(3)}
 SENTENCES = "The second shelf holds a red cup, to the left of a lamp. " * 6
 
 

@@ -5,7 +5,7 @@ import random
 import time
 
 from mindseye.simulation import DOMAINS
-from mindseye.simulation.paper.study import INTERVALS, LENGTHS, paper_grid
+from mindseye.simulation.paper.replication import INTERVALS, LENGTHS, paper_grid
 from mindseye.simulation.planning import best_plan
 
 TRIALS = 2000

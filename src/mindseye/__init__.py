@@ -1,6 +1,6 @@
 """Let a vision-language model think with pictures, and see whether it was worth the compute.
 
-The names of `mindseye.api`, reached from here, and `mindseye.simulation` are the public interface.
+The public interface is the names here, and those of `strategies`, `controls` and `simulation`.
 """
 
 from importlib import import_module
@@ -9,14 +9,18 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mindseye.api import *  # noqa: F403
+    from mindseye.integrations.server.serving import serve as serve
 else:
 
     def __getattr__(name: str) -> object:
         # Names load on first use, so that the command line starts quickly.
-        is_subpackage = find_spec(f"{__name__}.{name}") is not None
-        if not is_subpackage and name in ("__all__", *import_module("mindseye.api").__all__):
+        if name == "__all__":
+            return __dir__()
+        if name == "serve":
+            return import_module("mindseye.integrations.server.serving").serve
+        if find_spec(f"{__name__}.{name}") is None and name in __dir__():
             return getattr(import_module("mindseye.api"), name)
         raise AttributeError(f"module 'mindseye' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return import_module("mindseye.api").__all__
+        return [*import_module("mindseye.api").__all__, "serve"]

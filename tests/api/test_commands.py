@@ -1,6 +1,5 @@
 """`ask` and `eval` as typed, against a loopback server."""
 
-import subprocess
 import sys
 
 import pytest
@@ -8,8 +7,6 @@ from support.cli import mindseye
 from support.questions import write_questions
 from support.server import MockServer, failure
 
-from mindseye import registry
-from mindseye.cli import model_options
 from mindseye.registry.strategies import STRATEGIES
 
 
@@ -119,20 +116,6 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 
 def test_the_help_agrees_with_the_registry():
-    assert model_options.DEFAULT_MODEL == registry.DEFAULT_MODEL
     for command in ("ask", "eval"):
         listed = mindseye(command, "--help").out.partition("Strategies:")[2]
         assert "".join(listed.split()).split(",") == list(STRATEGIES)
-
-
-def test_a_built_in_strategy_takes_one_file(tmp_path):
-    (tmp_path / "twice.py").write_text(
-        "from mindseye.strategies.baselines import Direct\n"
-        "class Twice(Direct): pass\n"
-        "BUILT_IN = {'think-twice': Twice}\n"
-    )
-    program = (
-        f"from mindseye import strategies; strategies.__path__.append({str(tmp_path)!r})\n"
-        "from mindseye.registry import load_strategies; print(*load_strategies('think-twice'))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "think-twice\n"

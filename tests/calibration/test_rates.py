@@ -6,9 +6,9 @@ from support.scripted import ScriptedModel, text_of
 
 from mindseye.calibration import calibrate
 from mindseye.calibration.states import GENERATORS, states
-from mindseye.core.errors import ModelError
 from mindseye.drawing import completed, givens_of, render
 from mindseye.drawing.painting import compose
+from mindseye.errors import ModelError
 from mindseye.simulation import DOMAINS
 
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindseye.core.errors import InputError
 from mindseye.datasets import Gold, parse_choices, resolve_answer, resolve_answers
+from mindseye.errors import InputError
 
 PETS = ("cat", "dog", "a bird")
 

@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 
-from mindseye.core.errors import InputError
 from mindseye.datasets import DataOptions, load
+from mindseye.errors import InputError
 
 SECRET = "the give-away"
 

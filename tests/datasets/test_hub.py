@@ -8,8 +8,8 @@ import huggingface_hub
 import pytest
 from huggingface_hub import constants
 
-from mindseye.core.errors import InputError
 from mindseye.datasets import DataOptions, load
+from mindseye.errors import InputError
 
 COMMIT = "a" * 40
 

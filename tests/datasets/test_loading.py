@@ -6,10 +6,10 @@ import PIL.Image
 import pytest
 from support.cli import mindseye
 
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
 from mindseye.core.problem import Example, Problem
 from mindseye.datasets import DataOptions, download, load
+from mindseye.errors import InputError
 
 
 def examples(source, limit=None, **options):

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.cli import mindseye
 
-from mindseye.core.errors import InputError
 from mindseye.drawing import check, figure_from, parse_figure, render
 from mindseye.drawing.construction import construct
 from mindseye.drawing.measures import measures_of
 from mindseye.drawing.painting import compose
 from mindseye.drawing.specs import EXAMPLES, KINDS, figure_schema
+from mindseye.errors import InputError
 
 
 def test_each_kind_has_an_example_that_is_drawn_cleanly_and_is_not_wrong():

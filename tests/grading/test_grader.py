@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support.scripted import ScriptedModel, text_of
 
-from mindseye.core.errors import ModelError
 from mindseye.core.model import Reply
 from mindseye.core.outcome import Grade
 from mindseye.core.problem import Example, Problem
 from mindseye.core.trace import Answer, Trace
+from mindseye.errors import ModelError
 from mindseye.grading import Grader
 from mindseye.session import Journal
 

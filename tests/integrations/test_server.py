@@ -16,9 +16,9 @@ from support.thinking import detect, middle, scene
 
 from mindseye import load_model
 from mindseye.core.dataurl import from_data_url
-from mindseye.core.errors import ModelError, PromptTooLong, RunStopped
 from mindseye.core.model import Reply
 from mindseye.core.usage import Usage
+from mindseye.errors import ModelError, PromptTooLong, RunStopped
 from mindseye.integrations.server.gate import Limits
 
 QUESTION = [turn(scene(), "What colour is the marker?")]

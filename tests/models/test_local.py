@@ -7,10 +7,10 @@ from support.local import ask, noise, one, together
 from support.tiny import TILE, save_tiny_model
 from transformers import AutoModelForImageTextToText
 
-from mindseye.core.errors import InputError, ModelError
 from mindseye.core.model import Closing
 from mindseye.core.trace import ModelCall, charge
 from mindseye.drawing.specs import KINDS, figure_schema
+from mindseye.errors import InputError, ModelError
 from mindseye.models.local import LocalModel
 from mindseye.strategies.scene_graph import GRAPH_SCHEMA, Graph
 

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from support.scripted import picture
 from support.server import MockServer, Raw, completion, failure
 
-from mindseye.core.errors import ModelError
 from mindseye.core.image import Image
 from mindseye.core.model import Message, Reply, Request
+from mindseye.errors import ModelError
 from mindseye.models.remote import RemoteModel, images
 from mindseye.models.remote.replies import read_reply
 

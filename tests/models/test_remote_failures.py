@@ -11,8 +11,8 @@ import pytest
 from support.scripted import picture
 from support.server import BROKEN_JSON, DRIP, DROP, HANG, MockServer, Raw, completion, failure, flaky
 
-from mindseye.core.errors import InputError, ModelError, RunStopped
 from mindseye.core.model import Message, Reply, Request
+from mindseye.errors import InputError, ModelError, RunStopped
 from mindseye.models.remote import RemoteModel
 
 KEY = "sk-test-0123456789abcdef"

@@ -4,10 +4,10 @@ from support.scripted import ScriptedModel, text_of
 from support.thinking import middle, question, scene, trace_of
 
 import mindseye
-from mindseye.core.errors import InputError
 from mindseye.core.model import AttentionMap, Reply
 from mindseye.core.problem import Example
 from mindseye.core.usage import Usage
+from mindseye.errors import InputError
 from mindseye.strategies.attend import GENERIC_QUESTION, Attend
 
 
@@ -58,7 +58,7 @@ def test_the_looks_share_their_images_and_replay_from_the_folder(model_of, noise
     assert (len(trace.thoughts), trace.cost.calls, trace.cost.images) == (2, 3, 4)
     looks = Usage.total(call.reply.usage for call in trace.calls[:2])
     assert 0 < trace.thoughts[0].usage.flops < looks.flops
-    monkeypatch.setattr(model.inside, "attention", None)
+    monkeypatch.setattr(model.internals, "attention", None)
     again = mindseye.evaluate(items, strategies="attend(reason=false)", **options)
     [name] = again.summary.strategies
     assert again.trace("1", name).thoughts == trace.thoughts

@@ -7,9 +7,9 @@ from support.cli import mindseye
 from support.scripted import ScriptedModel
 
 import mindseye as library
-from mindseye.core.errors import ModelError
+from mindseye.analyses import probing
+from mindseye.errors import ModelError
 from mindseye.probes.measuring import measure
-from mindseye.runner import probing
 
 
 @pytest.fixture(scope="module")
@@ -77,11 +77,11 @@ def test_a_run_gives_means_with_intervals_and_figures_in_its_report(run_folder):
 def test_items_are_measured_once_and_failures_are_tried_again(run_folder, monkeypatch):
     measured = []
 
-    def flaky(inside, plan, problem, *traces):
+    def flaky(internals, plan, problem, *traces):
         measured.append(problem.question)
         if len(measured) == 2:
             raise ModelError("out of memory")
-        return measure(inside, plan, problem, *traces)
+        return measure(internals, plan, problem, *traces)
 
     monkeypatch.setattr(probing, "measure", flaky)
     monkeypatch.setattr(probing, "draw", lambda findings: {})

@@ -53,7 +53,7 @@ def plain(model, tiny_folder, architecture, monkeypatch):
             return output + ((change(owner.layer_idx, weights) - weights) @ values).transpose(1, 2), weights
 
         monkeypatch.setattr(module, "eager_attention_forward", attend)
-        chat, request = model.inside.chat, transcript.request
+        chat, request = model.internals.chat, transcript.request
         inputs = chat.process(chat.text(request), [chat.picture(image, request) for image in request.images])
         written = torch.tensor([transcript.tokens.ids[len(transcript.tokens.characters) :]], dtype=torch.long)
         inputs["input_ids"] = torch.cat([inputs["input_ids"], written], 1)
@@ -71,9 +71,9 @@ def chances(transcript, output):
 
 
 def test_attention_equals_a_plain_pass_with_and_without_the_thought(model, problem, trace, plain):
-    values = measure(model.inside, Attention(), problem, trace).values
+    values = measure(model.internals, Attention(), problem, trace).values
     for found, with_thoughts in ((values, True), (values["without_thought"], False)):
-        transcript = transcribe(model.inside, problem, trace, with_thoughts=with_thoughts)
+        transcript = transcribe(model.internals, problem, trace, with_thoughts=with_thoughts)
         rows = [layer[0, :, transcript.last].mean(0) for layer in plain(transcript).attentions]
         for row, shares, each in zip(rows, found["layers"], found["per_token"], strict=True):
             assert shares == pytest.approx(
@@ -87,16 +87,16 @@ def test_attention_equals_a_plain_pass_with_and_without_the_thought(model, probl
 def test_a_written_answer_is_scored_token_by_token(model, problem, run, plain):
     problem = problem.model_copy(update={"choices": ()})
     trace = run(model, Given(), problem, answer_by="text")
-    transcript = transcribe(model.inside, problem, trace)
+    transcript = transcribe(model.internals, problem, trace)
     logits = plain(transcript).logits[0, transcript.last :]
     expected = logits.softmax(1)[range(len(logits)), transcript.written].prod().item()
-    assert measure(model.inside, Flow(), problem, trace).values["probability"] == pytest.approx(
+    assert measure(model.internals, Flow(), problem, trace).values["probability"] == pytest.approx(
         expected, rel=1e-3
     )
 
 
 def test_an_empty_knockout_changes_nothing(model, problem, trace):
-    stack, transcript = model.inside.stack, transcribe(model.inside, problem, trace)
+    stack, transcript = model.internals.stack, transcribe(model.internals, problem, trace)
     reading = stack.read(transcript.tokens, keep_from=0)
     # Causality already forbids this pair, so the layers are run again with nothing new blocked.
     blocked = torch.zeros(len(transcript.labels), len(transcript.labels), dtype=torch.bool)
@@ -104,13 +104,15 @@ def test_an_empty_knockout_changes_nothing(model, problem, trace):
     for layers in (range(2), range(1, 2)):
         again = read_blocked(stack, transcript.tokens, reading, blocked, layers)
         torch.testing.assert_close(again, reading.hidden, atol=1e-4, rtol=1e-4)
-    values = measure(model.inside, Knockout(sources=("answer",), targets=("image",)), problem, trace).values
+    values = measure(
+        model.internals, Knockout(sources=("answer",), targets=("image",)), problem, trace
+    ).values
     assert {(row["pairs"], row["change"], row["flipped"]) for row in values["knockouts"]} == {(0, 0, False)}
 
 
 @pytest.mark.parametrize(("layers", "source", "target"), [("0", "thought", "all"), ("1", "image", "answer")])
 def test_a_knockout_equals_masking_a_plain_pass(model, problem, trace, plain, layers, source, target):
-    transcript = transcribe(model.inside, problem, trace)
+    transcript = transcribe(model.internals, problem, trace)
     blocked = paths(transcript, source, (target,))
 
     def block(layer, weights):
@@ -119,19 +121,20 @@ def test_a_knockout_equals_masking_a_plain_pass(model, problem, trace, plain, la
 
     before, after = chances(transcript, plain(transcript)), chances(transcript, plain(transcript, block))
     plan = Knockout(sources=(source,), targets=(target,), layers=(layers,))
-    [row] = measure(model.inside, plan, problem, trace).values["knockouts"]
+    [row] = measure(model.internals, plan, problem, trace).values["knockouts"]
     assert row["change"] == pytest.approx((after - before)[before.argmax()].item(), abs=2e-5)
     assert abs(row["change"]) > 1e-4
     assert row["flipped"] == (after.argmax() != before.argmax())
 
 
 def test_blocking_every_path_out_of_the_image_hides_its_pixels(model, problem, trace, noise):
-    stack, first = model.inside.stack, transcribe(model.inside, problem, trace)
+    stack, first = model.internals.stack, transcribe(model.internals, problem, trace)
     [message] = first.request.messages
     repainted = message.model_copy(update={"parts": (noise(7), noise(8, (32, 32)), *message.parts[2:])})
     written = first.tokens.ids[len(first.tokens.characters) :]
     second = replace(
-        first, tokens=model.inside.embed(first.request.model_copy(update={"messages": (repainted,)}), written)
+        first,
+        tokens=model.internals.embed(first.request.model_copy(update={"messages": (repainted,)}), written),
     )
 
     def logits(transcript, layers):
@@ -145,9 +148,9 @@ def test_blocking_every_path_out_of_the_image_hides_its_pixels(model, problem, t
 
 def test_saliency_agrees_with_finite_differences(model, problem, trace, plain, monkeypatch):
     monkeypatch.setattr(flow, "ROWS", 50)
-    transcript = transcribe(model.inside, problem, trace)
+    transcript = transcribe(model.internals, problem, trace)
     count, start = len(transcript.labels), int(transcript.mask("thought").nonzero()[0])
-    matrices, _ = flow.saliency(model.inside.stack, transcript, torch.arange(count), count, start)
+    matrices, _ = flow.saliency(model.internals.stack, transcript, torch.arange(count), count, start)
     answer, step = chances(transcript, plain(transcript)).argmax(), 0.02
 
     def loss(layer, row, column, change):
@@ -158,7 +161,7 @@ def test_saliency_agrees_with_finite_differences(model, problem, trace, plain, m
         )
         return -chances(transcript, output)[answer].log().item()
 
-    values = measure(model.inside, Flow(), problem, trace).values
+    values = measure(model.internals, Flow(), problem, trace).values
     for layer, (source, target) in [*((0, path) for path in flow.PATHS[:3]), (1, flow.PATHS[4])]:
         block = matrices[layer] * transcript.mask(target)[:, None] * transcript.mask(source)
         row, column = divmod(int(block.argmax()), count)
@@ -170,7 +173,7 @@ def test_saliency_agrees_with_finite_differences(model, problem, trace, plain, m
 
 
 def test_a_request_for_attention_gets_that_of_a_plain_pass(model, problem, run, plain):
-    transcript = transcribe(model.inside, problem, run(model, Given(), problem))
+    transcript = transcribe(model.internals, problem, run(model, Given(), problem))
     prompt = len(transcript.tokens.characters)
     rows = [layer[0, :, prompt - 1].mean(0) for layer in plain(transcript).attentions]
     for depths, row in (((0, 0.5), rows[0]), ((1, 1), rows[1]), ((0, 1), (rows[0] + rows[1]) / 2)):
@@ -185,6 +188,6 @@ def test_a_request_for_attention_gets_that_of_a_plain_pass(model, problem, run, 
 def test_a_reply_is_what_the_probed_layers_predict(model, noise):
     request = Request(messages=(Message(parts=(noise(0), "Hello")),), max_tokens=1, ignore_eos=True)
     reply = asyncio.run(model.generate(request))
-    stack = model.inside.stack
-    best = stack.logits(stack.read(model.inside.embed(request)).hidden[0, -1]).softmax(0).max()
+    stack = model.internals.stack
+    best = stack.logits(stack.read(model.internals.embed(request)).hidden[0, -1]).softmax(0).max()
     assert reply.confidence == pytest.approx(best.item(), abs=1e-4)

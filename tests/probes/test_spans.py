@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.tiny import TEMPLATE
 
-from mindseye.core.errors import InputError, ModelError
 from mindseye.core.image import Image
 from mindseye.core.model import Message, Request
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
+from mindseye.errors import InputError, ModelError
 from mindseye.probes.knockout import random_control
 from mindseye.probes.means import mean_interval, summarise
 from mindseye.probes.measuring import measure
@@ -30,7 +30,7 @@ TRIMMING += "{% for p in m.content if p.type == 'text' %}{{ p.text | trim }} {% 
 def spelled(model, transcript, places):
     if isinstance(places, str):
         places = transcript.mask(places).nonzero().flatten().tolist()
-    text = model.inside.chat.processor.tokenizer.decode([transcript.tokens.ids[place] for place in places])
+    text = model.internals.chat.processor.tokenizer.decode([transcript.tokens.ids[place] for place in places])
     return text.replace("\u200b", "")
 
 
@@ -55,16 +55,16 @@ def test_each_span_spells_its_own_text(model, noise, run):
         given=(noise(0), "é", "é", "<image>"),
     )
     trace = answering(reply={"text": " look <image> up."})(run(model, Given(), problem))
-    transcript = transcribe(model.inside, problem, trace)
+    transcript = transcribe(model.internals, problem, trace)
     assert spelled(model, transcript, "question") == f"Question: {question}\nChoices:\nA. a\nB. b"
     assert spelled(model, transcript, "reasoning") == f" {REASONING_START} look <image> up."
     assert spelled(model, transcript, "answer") == "\nAnswer: "
     texts = [spelled(model, transcript, thought.text) for thought in transcript.thoughts]
     assert texts == ["Given (image 3).", "Given: é", "Given: é", "Given: <image>"]
     one = len(transcript.tokens.images[0].encoded.features)
-    assert spelled(model, transcript, "image") == model.inside.chat.image_token * 2 * one
+    assert spelled(model, transcript, "image") == model.internals.chat.image_token * 2 * one
     assert transcript.thoughts[0].picture == transcript.tokens.images[2].places
-    bare = transcribe(model.inside, problem, trace, with_thoughts=False)
+    bare = transcribe(model.internals, problem, trace, with_thoughts=False)
     assert bare.request.images == problem.images
     for span in ("question", "reasoning", "answer", "image"):
         assert spelled(model, bare, span) == spelled(model, transcript, span)
@@ -74,22 +74,22 @@ def test_each_span_spells_its_own_text(model, noise, run):
 def test_answers_at_once_and_written_answers(model_of, noise, run):
     model, problem = model_of("llava"), Problem(question="What?", images=(noise(0),))
     trace = answering(reply={"closing_text": "a cat"})(run(model, Direct(), problem))
-    transcript = transcribe(model.inside, problem, trace)
+    transcript = transcribe(model.internals, problem, trace)
     assert (spelled(model, transcript, "reasoning"), spelled(model, transcript, "answer")) == (
         "",
         " Answer: a ca",
     )
-    assert model.inside.vocabulary.decode(transcript.written) == " a cat"
+    assert model.internals.vocabulary.decode(transcript.written) == " a cat"
     assert spelled(model, transcript, [transcript.last]) == ":"
     trace = answering(reply={"text": "Fur. Answer: cat"})(run(model, Direct(), problem, answer_by="text"))
-    transcript = transcribe(model.inside, problem, trace)
+    transcript = transcribe(model.internals, problem, trace)
     assert spelled(model, transcript, "reasoning") == " Fur. "
-    assert model.inside.vocabulary.decode(transcript.written) == " cat"
+    assert model.internals.vocabulary.decode(transcript.written) == " cat"
 
 
 def test_the_stored_probability_is_rebuilt(model, noise, run):
     problem = Problem(question="Which?", images=(noise(0),), choices=("x", "y"))
-    values = measure(model.inside, Attention(), problem, run(model, Direct(), problem)).values
+    values = measure(model.internals, Attention(), problem, run(model, Direct(), problem)).values
     assert values["replay_gap"] < 1e-4
     assert values["summary"]["image_change"] == pytest.approx(0, abs=1e-6)
 
@@ -97,7 +97,7 @@ def test_the_stored_probability_is_rebuilt(model, noise, run):
 def test_a_thought_alone_and_one_that_the_trace_does_not_hold(model_of, noise, run):
     model, problem = model_of("idefics3"), Problem(question="What?", images=(noise(0),), given=(noise(1),))
     counts = transcribe(
-        model.inside, problem, run(model, ablate(Given(), ["thought-only"]), problem)
+        model.internals, problem, run(model, ablate(Given(), ["thought-only"]), problem)
     ).counts()
     assert counts["image"] == 0 < counts["thought"]
 
@@ -105,7 +105,7 @@ def test_a_thought_alone_and_one_that_the_trace_does_not_hold(model_of, noise, r
         session.note(Thought(kind="note", text="never shown"))
         return await session.answer(problem, [Thought(kind="working", text="1 + 1")])
 
-    transcript = transcribe(model.inside, problem, run(model, unlisted, problem))
+    transcript = transcribe(model.internals, problem, run(model, unlisted, problem))
     assert spelled(model, transcript, "thought") == "Working: 1 + 1"
 
 
@@ -120,9 +120,9 @@ def test_a_prompt_of_a_strategys_own_under_other_templates(model_of, noise, run,
 
     model, problem = model_of("llava"), Problem(question="What?", images=(noise(0),))
     for template in (TEMPLATE, TRIMMING, None):
-        monkeypatch.setattr(model.inside.chat.processor, "chat_template", template)
+        monkeypatch.setattr(model.internals.chat.processor, "chat_template", template)
         trace = run(model, own, problem)
-        transcript = transcribe(model.inside, problem, trace)
+        transcript = transcribe(model.internals, problem, trace)
         assert spelled(model, transcript, "question") == "What?"
         [hint] = transcript.thoughts
         assert (spelled(model, transcript, hint.text), hint.picture) == (
@@ -130,9 +130,9 @@ def test_a_prompt_of_a_strategys_own_under_other_templates(model_of, noise, run,
             transcript.tokens.images[1].places,
         )
         assert hint.text[0] > transcript.mask("question").nonzero().max()
-    monkeypatch.setattr(model.inside.chat.processor, "chat_template", "<image><image>")
+    monkeypatch.setattr(model.internals.chat.processor, "chat_template", "<image><image>")
     with pytest.raises(ModelError, match="drops or rewrites"):
-        transcribe(model.inside, problem, trace)
+        transcribe(model.internals, problem, trace)
 
 
 @pytest.mark.parametrize(
@@ -140,11 +140,11 @@ def test_a_prompt_of_a_strategys_own_under_other_templates(model_of, noise, run,
 )
 def test_a_patch_is_drawn_where_its_pixels_are(model, size, spot, monkeypatch):
     """With the vision tower's attention silenced, a dot changes only the tokens that cover it."""
-    inside = set(model.network.get_decoder().modules())
+    internals = set(model.network.get_decoder().modules())
     towers = [
         module
         for module in model.network.modules()
-        if type(module).__name__.endswith("Attention") and module not in inside
+        if type(module).__name__.endswith("Attention") and module not in internals
     ]
     silence = [
         tower.register_forward_hook(
@@ -158,7 +158,7 @@ def test_a_patch_is_drawn_where_its_pixels_are(model, size, spot, monkeypatch):
     canvas.paste("white", (x - 1, y - 1, x + 1, y + 1))
     try:
         before, after = (
-            model.inside.embed(Request(messages=(Message(parts=(image,)),)))
+            model.internals.embed(Request(messages=(Message(parts=(image,)),)))
             for image in (blank, Image.open(canvas))
         )
     finally:

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support.thinking import call, prepared
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 
 TOOL_FILE = '''
 from neighbour import sqrt

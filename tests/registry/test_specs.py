@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 from mindseye.registry import identity, load_strategies, strategy_settings
 from mindseye.registry.specs import parse_spec, read_value, split_list, write_value
 from mindseye.registry.strategies import STRATEGIES

@@ -5,7 +5,7 @@ import pytest
 from support.runs import new_run
 
 from mindseye.report.analysis import analyse
-from mindseye.report.results import Column, Scoresheet
+from mindseye.report.scoresheet import Column, Scoresheet
 
 RUNS, POOL, VOTERS = 300, 6, 3
 

@@ -7,12 +7,12 @@ from support.runs import item, new_run, save
 from support.scripted import ScriptedModel, picture
 from support.server import MockServer
 
+from mindseye.analyses.rating import rate_by_judge, sample_thoughts
+from mindseye.analyses.rating.scales import read_mark
 from mindseye.core.model import Reply
 from mindseye.core.trace import Thought
 from mindseye.core.usage import Usage
 from mindseye.runner.progress import Progress
-from mindseye.runner.rating import rate_by_judge, sample_thoughts
-from mindseye.runner.rating.scales import read_mark
 from mindseye.store import RunFolder
 
 

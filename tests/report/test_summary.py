@@ -6,8 +6,8 @@ from support.cli import mindseye
 from support.runs import item, new_run, save, tokens
 from support.scripted import picture
 
-from mindseye.core.errors import InputError
 from mindseye.core.usage import Usage
+from mindseye.errors import InputError
 from mindseye.report import publish, summarise
 
 

@@ -3,9 +3,9 @@ import asyncio
 import pytest
 from support.scripted import ScriptedModel
 
-from mindseye.core.errors import InputError, RunStopped
 from mindseye.core.model import Message, Reply, Request
 from mindseye.core.usage import Prices, Usage
+from mindseye.errors import InputError, RunStopped
 from mindseye.runner.budget import Budgeted
 
 # With the scripted model a call reads one word and writes two, which costs 5.

@@ -6,8 +6,8 @@ from support.questions import write_questions
 from support.scripted import ScriptedModel, text_of
 
 import mindseye
-from mindseye.core.errors import ModelError
-from mindseye.runner.controls import PILOT_ITEMS
+from mindseye.controls.planning import PILOT_ITEMS
+from mindseye.errors import ModelError
 
 
 def script(caption_words):

@@ -5,12 +5,13 @@ import pickle
 import pytest
 from support.scripted import ScriptedModel, picture, text_of
 
-from mindseye.core.errors import ModelError
+from mindseye.controls import Vote
+from mindseye.controls.control import AtSetting
 from mindseye.core.model import Reply
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Trace
 from mindseye.core.usage import Prices, Usage
-from mindseye.runner.controls import Sample
+from mindseye.errors import ModelError
 from mindseye.session import Journal, Session, Settings
 from mindseye.strategies.baselines import ChainOfThought, Direct
 from mindseye.strategies.caption import Caption
@@ -71,13 +72,15 @@ def test_other_pixels_another_model_and_samples_never_hit_the_cache():
     run(Direct(), other, journal=journal)
     assert (len(model.requests), len(other.requests)) == (2, 1)
     for number in range(5):
-        run(Sample(number), model, journal=journal)
+        run(AtSetting(Vote(), number), model, journal=journal)
     assert len({request.seed for request in model.requests[2:]}) == 5
 
 
 def test_seeds_come_from_the_run_the_problem_and_the_branch_not_from_order():
     def seeds(order, **settings):
-        return {n: run(Sample(n), ScriptedModel(), **settings).calls[0].request.seed for n in order}
+        return {
+            n: run(AtSetting(Vote(), n), ScriptedModel(), **settings).calls[0].request.seed for n in order
+        }
 
     assert seeds([0, 1, 2]) == seeds([2, 0, 1]) != seeds([0, 1, 2], seed=1)
     assert all(0 <= seed < 2**31 for seed in seeds(range(20)).values())
@@ -95,7 +98,7 @@ def test_one_call_serves_strategies_that_want_it_at_once_and_each_is_charged():
 
 
 def test_another_sample_costs_its_output_alone():
-    trace = run(Sample(0), ScriptedModel("one two three"))
+    trace = run(AtSetting(Vote(), 0), ScriptedModel("one two three"))
     assert (trace.repeat_cost.input_tokens, trace.repeat_cost.output_tokens) == (0, 3)
 
 

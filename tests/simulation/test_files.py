@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 from mindseye.simulation import (
     DOMAINS,
     Plan,

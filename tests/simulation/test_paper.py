@@ -4,7 +4,7 @@ import pytest
 from support.cli import mindseye
 
 from mindseye.simulation.paper import published
-from mindseye.simulation.paper.study import REPORTED, run_study
+from mindseye.simulation.paper.replication import REPORTED, run_study
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ from support.scripted import ScriptedModel, text_of
 from support.thinking import middle, question, scene, trace_of
 
 from mindseye import Needs
-from mindseye.core.errors import InputError
 from mindseye.core.model import Reply
 from mindseye.core.trace import Answer
+from mindseye.errors import InputError
 from mindseye.registry import load_strategies
 from mindseye.session import Journal
 from mindseye.strategies.ablations import ablate

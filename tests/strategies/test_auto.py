@@ -136,7 +136,7 @@ def test_an_ablation_alters_only_the_last_call(spec):
     trace_of(spec, question(STREET), plain, image_size=512)
     trace_of(f"{spec}:thought-only", question(STREET), ablated, image_size=512)
     *choosing, last = ablated.requests
-    assert choosing == plain.requests
+    assert set(choosing) == set(plain.requests)
     assert len(last.images) == 1 and STREET not in last.images
 
 

@@ -10,8 +10,8 @@ from support.runs import item, new_run, save
 from support.server import MockServer
 
 from mindseye import Needs
+from mindseye.analyses.routing import choose_within, learn_route
 from mindseye.registry import load_strategies
-from mindseye.runner.routing import choose_within, learn_route
 from mindseye.strategies.baselines import Direct
 from mindseye.strategies.zoom import Zoom
 

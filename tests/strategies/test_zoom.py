@@ -2,9 +2,9 @@ import pytest
 from support.scripted import ScriptedModel, picture, text_of
 from support.thinking import middle, plain_tools, question, scene, trace_of
 
-from mindseye.core.errors import ToolError
 from mindseye.core.image import Box, Image
 from mindseye.core.tool import ToolResult
+from mindseye.errors import ToolError
 from mindseye.strategies.zoom import what_is_asked
 from mindseye.tools.function import FunctionTool
 

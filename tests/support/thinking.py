@@ -8,9 +8,10 @@ import PIL.ImageDraw
 import PIL.ImageFont
 
 from mindseye.core.image import Box, Image
+from mindseye.core.options import ToolOptions
 from mindseye.core.problem import Problem
 from mindseye.core.tool import ToolResult
-from mindseye.registry import ToolOptions, load_strategies, prepare_tools
+from mindseye.registry import load_strategies, prepare_tools
 from mindseye.session import Needs, Session, Settings
 from mindseye.tools import crop
 from mindseye.tools.function import FunctionTool

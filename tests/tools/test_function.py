@@ -6,7 +6,7 @@ import pytest
 from support.scripted import picture
 from support.thinking import call
 
-from mindseye.core.errors import InputError, ToolError
+from mindseye.errors import InputError, ToolError
 from mindseye.strategies.actions import menu_line
 from mindseye.tools.function import FunctionTool
 

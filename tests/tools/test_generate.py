@@ -7,7 +7,7 @@ from support.scripted import ScriptedModel, picture, text_of
 from support.server import MockServer, Raw, failure
 from support.thinking import call, prepared, question, trace_of
 
-from mindseye.core.errors import RunStopped
+from mindseye.errors import RunStopped
 
 PHOTO, PAINTING = picture("red"), picture("blue")
 PAINTED = {"created": 0, "data": [{"b64_json": base64.b64encode(PAINTING.source).decode()}]}

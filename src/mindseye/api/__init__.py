@@ -1,21 +1,26 @@
 """The public names, which the top of the package loads on first use."""
 
 from mindseye.api.asking import Result, ask, ask_async
-from mindseye.api.evaluation import Results, evaluate, evaluate_async
-from mindseye.api.options import load_model
-from mindseye.core.errors import InputError, MindseyeError, ModelError, RunStopped, ToolError
+from mindseye.api.evaluation import estimate, evaluate, evaluate_async
+from mindseye.api.figures import calibrate, draw
+from mindseye.api.grading import grade
+from mindseye.api.loading import load_data, load_model
+from mindseye.api.run import Results, Run, open_run
+from mindseye.controls import Control
 from mindseye.core.image import Box, Image
 from mindseye.core.model import Message, Model, Reply, Request
 from mindseye.core.problem import Example, Problem
 from mindseye.core.tool import ToolResult
 from mindseye.core.trace import Answer, Thought, Trace
 from mindseye.core.usage import Usage
+from mindseye.errors import InputError, MindseyeError, ModelError, RunStopped, ToolError
 from mindseye.grading import normal_form
 from mindseye.session import Needs, Session, Strategy
 
 __all__ = [
     "Answer",
     "Box",
+    "Control",
     "Example",
     "Image",
     "InputError",
@@ -29,6 +34,7 @@ __all__ = [
     "Request",
     "Result",
     "Results",
+    "Run",
     "RunStopped",
     "Session",
     "Strategy",
@@ -39,8 +45,14 @@ __all__ = [
     "Usage",
     "ask",
     "ask_async",
+    "calibrate",
+    "draw",
+    "estimate",
     "evaluate",
     "evaluate_async",
+    "grade",
+    "load_data",
     "load_model",
     "normal_form",
+    "open_run",
 ]

@@ -2,23 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 from mindseye.api.blocking import wait_for
-from mindseye.api.options import UserTool, model_from, pick, refuse_unknown, tools_from
-from mindseye.core.errors import InputError
+from mindseye.api.keywords import AskKeywords
+from mindseye.api.loading import UserTool, model_from, tools_from
 from mindseye.core.image import Image, ImageLike
 from mindseye.core.model import Model
+from mindseye.core.options import DEFAULT_MODEL, ModelOptions, ToolOptions, pick, refuse_unknown
 from mindseye.core.outcome import Status
 from mindseye.core.problem import MAX_CHOICES, Example, Problem
 from mindseye.core.tool import Tool
 from mindseye.core.trace import Thought, Trace
 from mindseye.core.usage import Usage
+from mindseye.errors import InputError
 from mindseye.grading import Grader
-from mindseye.registry import DEFAULT_MODEL, ModelOptions, load_strategies
-from mindseye.registry.tools import ToolOptions
+from mindseye.registry import load_strategies
 from mindseye.report.costs import itemise
-from mindseye.runner.study import Study
+from mindseye.runner.experiment import Experiment
 from mindseye.session import Journal, Needs, Settings, Strategy
 
 
@@ -66,10 +67,10 @@ async def solve(
 ) -> Result:
     """`strategies` holds one, under its name. `options` are further fields of the `Session`."""
     example = Example(id="question", problem=problem)
-    study = Study([example], strategies, model, settings, tools)
-    study.check()
+    experiment = Experiment([example], strategies, model, settings, tools)
+    experiment.check()
     [strategy] = strategies.values()
-    trace = await study.trace(example, strategy, Journal(), **options)
+    trace = await experiment.trace(example, strategy, Journal(), **options)
     grade = await Grader().grade(example, trace)
     return Result(grade.prediction, grade.status, trace)
 
@@ -89,7 +90,7 @@ async def ask_async(
     model: str | Model = DEFAULT_MODEL,
     strategy: str | Strategy = "direct",
     tools: Sequence[UserTool] = (),
-    **options: Any,
+    **options: Unpack[AskKeywords],
 ) -> Result:
     """As `ask`, for a running event loop."""
     refuse_unknown(options, Settings, ModelOptions, ToolOptions)
@@ -107,7 +108,7 @@ def ask(
     model: str | Model = DEFAULT_MODEL,
     strategy: str | Strategy = "direct",
     tools: Sequence[UserTool] = (),
-    **options: Any,
+    **options: Unpack[AskKeywords],
 ) -> Result:
     """Answer one question about some images. `options` are the flags of `ask`, as in `image_size=512`."""
     return wait_for(

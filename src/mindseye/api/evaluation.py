@@ -2,82 +2,53 @@
 
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager
-from dataclasses import dataclass, field, replace
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from mindseye import datasets, report
+from mindseye import datasets
 from mindseye.api.blocking import wait_for
 from mindseye.api.hosting import hosting
-from mindseye.api.options import (
+from mindseye.api.keywords import EvalKeywords
+from mindseye.api.loading import UserTool, dataset_from, model_from
+from mindseye.api.run import Run
+from mindseye.controls import Control
+from mindseye.core.model import Model
+from mindseye.core.options import (
+    DEFAULT_MODEL,
+    DataOptions,
+    ModelOptions,
     RunOptions,
-    UserTool,
-    data_options_from,
-    model_from,
+    ToolOptions,
     pick,
     refuse_unknown,
 )
-from mindseye.core.errors import InputError, RunStopped, needs_extra
-from mindseye.core.model import Model
 from mindseye.core.record import digest_of
-from mindseye.core.trace import Trace
+from mindseye.errors import RunStopped
 from mindseye.grading import Grader
-from mindseye.registry import DEFAULT_MODEL, ModelOptions, load_strategies
+from mindseye.io.files import DATABASE_NAME
+from mindseye.registry import load_strategies
+from mindseye.registry.controls import load_controls
 from mindseye.registry.strategies import strategy_settings
-from mindseye.registry.tools import ToolOptions
 from mindseye.runner.budget import Budgeted
-from mindseye.runner.controls import Controls
-from mindseye.runner.estimate import Estimate, estimate
+from mindseye.runner.controls import run_with_controls
+from mindseye.runner.estimate import Estimate
+from mindseye.runner.estimate import estimate as estimate_cost
 from mindseye.runner.execution import Runner
+from mindseye.runner.experiment import Experiment
 from mindseye.runner.pinning import loaded_versions, pin, run_settings
 from mindseye.runner.progress import Progress
-from mindseye.runner.study import Study
 from mindseye.session import Journal, Needs, Settings, Strategy
 from mindseye.store import RunFolder
 from mindseye.store.facts import Data, Facts
-from mindseye.store.folder import DATABASE_NAME
 
 DEFAULT_STRATEGIES = "direct,cot,caption"
 
 
-@dataclass(frozen=True)
-class Results:
-    """What one `evaluate` call asked for. `print` shows the table and the verdict."""
-
-    folder: Path
-    summary: report.Summary = field(repr=False)
-    _ids: frozenset[str] = field(repr=False)
-
-    def rows(self) -> list[dict[str, Any]]:
-        """A row for each item and strategy, as `mindseye export` gives them."""
-        with RunFolder(self.folder) as folder:
-            return list(report.rows(folder, strategies=list(self.summary.strategies), ids=self._ids))
-
-    def to_pandas(self) -> Any:
-        """`rows` as a data frame."""
-        with needs_extra("notebook", "A data frame"):
-            import pandas
-
-        return pandas.DataFrame(self.rows())
-
-    def trace(self, item_id: str, strategy: str) -> Trace:
-        with RunFolder(self.folder) as folder:
-            trace = folder.trace(item_id, strategy)
-        if trace is None:
-            raise InputError(f"{self.folder} has no trace of {strategy!r} on item {item_id!r}.")
-        return trace
-
-    def __str__(self) -> str:
-        return str(self.summary)
-
-    def _repr_html_(self) -> str:
-        return report.notebook_html(self.summary)
-
-
 class StoppedMidway(RunStopped):
-    def __init__(self, cause: RunStopped, results: Results) -> None:
+    def __init__(self, cause: RunStopped, results: Run) -> None:
         super().__init__(*cause.args)
         self.results = results
 
@@ -86,9 +57,10 @@ class StoppedMidway(RunStopped):
 class Evaluation:
     """An `evaluate` call with everything read, loaded and checked, and nothing yet paid for or written."""
 
-    study: Study
+    experiment: Experiment
     dataset: datasets.Dataset
     options: RunOptions
+    controls: Sequence[Control]
     out: Path
     judge: Model | None
     unavailable_tools: Mapping[str, str]
@@ -108,57 +80,51 @@ class Evaluation:
         **options: Any,
     ) -> AsyncIterator["Evaluation"]:
         """The quick checks come first, so that a typing mistake does not wait for a model to load."""
-        refuse_unknown(options, RunOptions, Settings, ModelOptions, ToolOptions, datasets.DataOptions)
+        refuse_unknown(options, RunOptions, Settings, ModelOptions, ToolOptions, DataOptions)
+        own = options.pop("controls") if isinstance(options.get("controls"), list | tuple) else None
         run, settings = pick(RunOptions, options), pick(Settings, options)
+        controls = load_controls(own or (), run.max_samples) if own or run.controls else []
         run.prices()
         chosen = load_strategies(strategies)
-        dataset = datasets.load(data, data_options_from(options), limit=run.limit, seed=settings.seed)
-        async with hosting(run, model, Needs.of(*chosen.values()), tools, options) as held:
-            study = Study(dataset.examples, chosen, held.model, settings, held.tools)
-            study.check()
+        dataset = dataset_from(data, options)
+        async with hosting(run, model, Needs.of(*chosen.values(), *controls), tools, options) as held:
+            experiment = Experiment(dataset.examples, chosen, held.model, settings, held.tools)
+            experiment.check()
             if isinstance(judge, str):
                 judge = await model_from(judge, {"base_url": run.judge_base_url})
-            folder = _default_folder(study, dataset.name) if out is None else Path(out).expanduser()
-            yield cls(study, dataset, run, folder, judge, held.left_out, held.versions)
+            folder = _default_folder(experiment, dataset.name) if out is None else Path(out).expanduser()
+            yield cls(experiment, dataset, run, controls, folder, judge, held.left_out, held.versions)
 
     async def estimate(self) -> Estimate:
-        study = self.study
-        with ExitStack() as opened:
-            folder = (
-                opened.enter_context(RunFolder(self.out)) if (self.out / DATABASE_NAME).exists() else None
-            )
-            prices, controls = self.options.prices(), self.options.controls
-            return await estimate(
-                study.examples,
-                study.strategies,
-                study.model,
-                study.settings,
-                study.tools,
-                prices,
-                folder,
-                controls,
-            )
+        with RunFolder(self.out) if (self.out / DATABASE_NAME).exists() else nullcontext() as folder:
+            return await estimate_cost(self.experiment, self.options.prices(), folder, self.controls)
 
-    async def run(self, command: Sequence[str] | None = None) -> Results:
-        study, prices = self.study, self.options.prices()
+    async def run(self, command: Sequence[str] | None = None) -> Run:
+        experiment, prices = self.experiment, self.options.prices()
         if prices is not None and self.options.max_cost is not None:
-            study = replace(study, model=Budgeted(study.model, prices, self.options.max_cost))
+            experiment = replace(experiment, model=Budgeted(experiment.model, prices, self.options.max_cost))
         with RunFolder(self.out, writable=True) as folder:
-            study = await pin(
-                study, folder, {name: strategy_settings(each) for name, each in study.strategies.items()}
+            experiment = await pin(
+                experiment,
+                folder,
+                {name: strategy_settings(each) for name, each in experiment.strategies.items()},
             )
             self._record_facts(folder, command)
             journal = Journal(folder)
             runner = Runner(
-                study, folder, journal, Grader(self.judge, journal), Progress(shown=self.options.progress)
+                experiment,
+                folder,
+                journal,
+                Grader(self.judge, journal),
+                Progress(shown=self.options.progress),
             )
             try:
-                if self.options.controls:
-                    await Controls(runner, prices, self.options.max_samples).run()
+                if self.controls:
+                    await run_with_controls(runner, self.controls)
                 else:
-                    await runner.run(study.examples, study.strategies, "Answering")
+                    await runner.run(experiment.examples, experiment.strategies, "Answering")
             except RunStopped as stop:
-                if not any(folder.finished(name) for name in study.strategies):
+                if not any(folder.finished(name) for name in experiment.strategies):
                     raise
                 raise StoppedMidway(stop, self._publish(folder)) from stop
             return self._publish(folder)
@@ -169,19 +135,22 @@ class Evaluation:
             data=Data(name=self.dataset.name, synthetic=self.dataset.synthetic),
             command=list(command) if command else None,
             prices=self.options.prices() or known.prices,
-            tools=known.tools | {name: dict(tool.settings) for name, tool in self.study.tools.items()},
+            tools=known.tools | {name: dict(tool.settings) for name, tool in self.experiment.tools.items()},
         )
         folder.record(facts)
 
-    def _publish(self, folder: RunFolder) -> Results:
+    def _publish(self, folder: RunFolder) -> Run:
         known = folder.facts
         facts = Facts(
             unavailable_tools=known.unavailable_tools | dict(self.unavailable_tools),
             versions=loaded_versions() | self.worker_versions | known.versions,
         )
         folder.record(facts)
-        ids = frozenset(example.id for example in self.study.examples)
-        return Results(self.out, report.publish(folder, strategies=list(self.study.strategies), ids=ids), ids)
+        run = Run(
+            self.out, list(self.experiment.strategies), {example.id for example in self.experiment.examples}
+        )
+        run.report()
+        return run
 
 
 async def evaluate_async(
@@ -192,13 +161,14 @@ async def evaluate_async(
     out: str | PathLike[str] | None = None,
     judge: str | Model | None = None,
     tools: Sequence[UserTool] = (),
-    **options: Any,
-) -> Results:
+    command: Sequence[str] | None = None,
+    **options: Unpack[EvalKeywords],
+) -> Run:
     """As `evaluate`, for a running event loop."""
     async with Evaluation.prepared(
         data, model=model, strategies=strategies, out=out, judge=judge, tools=tools, **options
     ) as evaluation:
-        return await evaluation.run()
+        return await evaluation.run(command)
 
 
 def evaluate(
@@ -209,19 +179,51 @@ def evaluate(
     out: str | PathLike[str] | None = None,
     judge: str | Model | None = None,
     tools: Sequence[UserTool] = (),
-    **options: Any,
-) -> Results:
+    command: Sequence[str] | None = None,
+    **options: Unpack[EvalKeywords],
+) -> Run:
     """Compare strategies on a set of questions. `options` are the flags of `mindseye eval`, as in `limit=50`.
 
     Every call is saved in the run folder `out`, so calling again pays only for what is new.
+    `command` is shown in the report, as the way to repeat the run.
     """
     return wait_for(
-        evaluate_async(data, model=model, strategies=strategies, out=out, judge=judge, tools=tools, **options)
+        evaluate_async(
+            data,
+            model=model,
+            strategies=strategies,
+            out=out,
+            judge=judge,
+            tools=tools,
+            command=command,
+            **options,
+        )
     )
 
 
-def _default_folder(study: Study, data_name: str) -> Path:
+def estimate(
+    data: datasets.Source,
+    *,
+    model: str | Model = DEFAULT_MODEL,
+    strategies: str | Sequence[str | Strategy] = DEFAULT_STRATEGIES,
+    out: str | PathLike[str] | None = None,
+    judge: str | Model | None = None,
+    tools: Sequence[UserTool] = (),
+    **options: Unpack[EvalKeywords],
+) -> Estimate:
+    """The calls, tokens and money that `evaluate` would still spend. Nothing is called or written."""
+
+    async def work() -> Estimate:
+        async with Evaluation.prepared(
+            data, model=model, strategies=strategies, out=out, judge=judge, tools=tools, **options
+        ) as evaluation:
+            return await evaluation.estimate()
+
+    return wait_for(work())
+
+
+def _default_folder(experiment: Experiment, data_name: str) -> Path:
     """The same command finds the same folder again, and other settings get another."""
-    label = f"{Path(data_name).stem}-{Path(str(study.model.settings['model'])).name}"
-    identity = digest_of([run_settings(study), study.examples[0].problem.fingerprint()])
+    label = f"{Path(data_name).stem}-{Path(str(experiment.model.settings['model'])).name}"
+    identity = digest_of([run_settings(experiment), experiment.examples[0].problem.fingerprint()])
     return Path("runs") / f"{re.sub(r'[^A-Za-z0-9._]+', '-', label)[:80]}-{identity[:6]}"

@@ -5,10 +5,11 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from mindseye.api.options import RunOptions, UserTool, model_from, tools_from
-from mindseye.core.errors import InputError, needs_extra
+from mindseye.api.loading import UserTool, model_from, tools_from
 from mindseye.core.model import Model
+from mindseye.core.options import RunOptions
 from mindseye.core.tool import Tool
+from mindseye.errors import InputError, needs_extra
 from mindseye.session import Needs
 
 

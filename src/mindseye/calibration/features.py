@@ -11,13 +11,13 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from mindseye.calibration.pool import run_all
-from mindseye.core.errors import InputError, ModelError
 from mindseye.core.model import Model
 from mindseye.core.problem import Example, Problem
 from mindseye.core.record import Record
 from mindseye.drawing import Figure, figures_in
 from mindseye.drawing.language import Chess, Geometry, Graph, Matrices, Plot, board_of
 from mindseye.drawing.measures import measures_of
+from mindseye.errors import InputError, ModelError
 from mindseye.session import Session, Settings
 from mindseye.simulation import Features
 from mindseye.simulation.vbp import FEATURE_RANGES

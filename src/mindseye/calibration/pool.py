@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
-from mindseye.core.errors import ModelError
+from mindseye.errors import ModelError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

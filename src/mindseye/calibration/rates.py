@@ -13,12 +13,12 @@ import numpy as np
 
 from mindseye.calibration.pool import run_all
 from mindseye.calibration.states import GENERATORS, State, states
-from mindseye.core.errors import ToolError
 from mindseye.core.model import Model
 from mindseye.core.record import Record
 from mindseye.drawing import check, completed, givens_of
 from mindseye.drawing.specs import as_data
 from mindseye.drawing.tools import draw_in
+from mindseye.errors import ToolError
 from mindseye.session import Session, Settings
 from mindseye.simulation import DOMAINS, measured_checker, write_parameters
 from mindseye.simulation.parameters import RANGES

@@ -7,9 +7,9 @@ from itertools import count
 
 from mindseye.calibration import analytic, counting, euclidean, networks, symbolic
 from mindseye.calibration.working import Derived, Working
-from mindseye.core.errors import InputError
 from mindseye.core.problem import Problem
 from mindseye.drawing import Figure, figure_from
+from mindseye.errors import InputError
 
 Generator = Callable[[Working], Derived]
 

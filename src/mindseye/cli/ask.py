@@ -6,61 +6,53 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mindseye.cli import model_options as flag
-from mindseye.cli import tool_options as tool_flag
-from mindseye.core.errors import InputError
-from mindseye.core.text import printable
+from mindseye.cli import flags
+from mindseye.cli.output import tell
+from mindseye.cli.parsing import ListsStrategies
+from mindseye.core.options import DEFAULT_MODEL, ModelOptions, Settings, ToolOptions
+from mindseye.errors import InputError
+from mindseye.io.text import printable
 
 if TYPE_CHECKING:
     from mindseye.api import Image, Result
 
-Command = flag.ListsStrategies
+Command = ListsStrategies
 
 
+@flags.with_options(Settings, ModelOptions, ToolOptions)
 def ask(
     images: Annotated[
         list[Path] | None, typer.Argument(metavar="IMAGE...", help="None, one or several.")
     ] = None,
     *,
     question: Annotated[str, typer.Option("--question", "-q", help="What to ask.")],
-    choices: Annotated[
-        list[str] | None, typer.Option("--choice", "-c", help="An option. Repeat for each.")
-    ] = None,
-    model: flag.ModelName = flag.DEFAULT_MODEL,
+    choices: flags.Choices = None,
+    model: flags.ModelName = DEFAULT_MODEL,
     strategy: Annotated[
-        str, typer.Option("--strategy", "-s", help=f"One of {flag.STRATEGY_HELP}")
+        str, typer.Option("--strategy", "-s", help=f"One of {flags.STRATEGY_HELP}")
     ] = "direct",
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the thoughts' pictures here.")] = None,
-    as_json: flag.AsJson = False,
-    seed: flag.Seed = 0,
-    image_size: flag.ImageSize = None,
-    enlarge: flag.Enlarge = False,
-    temperature: flag.Temperature = 0.0,
-    max_tokens: flag.MaxTokens = None,
-    answer_by: flag.AnswerBy = "auto",
-    base_url: flag.BaseUrl = None,
-    timeout: flag.Timeout = 120,
-    device: flag.Device = "auto",
-    dtype: flag.Dtype = "auto",
-    detector: tool_flag.Detector = None,
-    segmenter: tool_flag.Segmenter = None,
-    depth_model: tool_flag.DepthModel = None,
-    generator: tool_flag.Generator = None,
-    generator_base_url: tool_flag.GeneratorBaseUrl = None,
-    tools: tool_flag.ToolFiles = None,
+    as_json: flags.AsJson = False,
+    tools: flags.ToolFiles = None,
+    **options: Any,
 ) -> None:
     """Answer one question about some images, and show the thoughts on the way."""
-    options = flag.given(locals(), without=("images", "out", "as_json"))
     from mindseye import api
 
-    result = api.ask(images or [], **options)
+    result = api.ask(
+        images or [],
+        question,
+        choices=choices or (),
+        model=model,
+        strategy=strategy,
+        tools=tools or (),
+        **options,
+    )
     saved = _save_pictures(result, out) if out else {}
     print(
         json.dumps(_as_json(result, saved), indent=2) if as_json else _as_text(result, choices or [], saved)
     )
     if result.status == "error":
-        from mindseye.cli.output import tell
-
         tell(f"Error: {result.trace.error}")
         raise typer.Exit(1)
 

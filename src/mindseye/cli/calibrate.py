@@ -2,17 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mindseye.cli import model_options as flags
-from mindseye.core.errors import unknown_name
+from mindseye.cli import flags, output
+from mindseye.core.options import DEFAULT_MODEL, ModelOptions
 
 if TYPE_CHECKING:
     from mindseye.calibration import Calibration
-
-EXACT_PAIRS, MODEL_PAIRS, MAX_PAIRS = 120, 12, 10_000
 
 
 class CheckerName(StrEnum):
@@ -21,87 +19,35 @@ class CheckerName(StrEnum):
     both = "both"
 
 
+@flags.with_options("seed", "image_size", "max_tokens", ModelOptions)
 def calibrate(
     checker: Annotated[CheckerName, typer.Option(help="vision and both need a model.")] = CheckerName.exact,
-    model: flags.ModelName = flags.DEFAULT_MODEL,
+    model: flags.ModelName = DEFAULT_MODEL,
     domains: Annotated[
         list[str] | None, typer.Option("--domain", "--domains", metavar="A,B", help="By default, all ten.")
     ] = None,
     pairs: Annotated[
         int | None,
-        typer.Option(
-            min=1,
-            max=MAX_PAIRS,
-            help=f"Right states a domain, and as many wrong. {EXACT_PAIRS} for exact, else {MODEL_PAIRS}.",
-        ),
+        typer.Option(help="Right states a domain, and as many wrong. By default 120 for exact, else 12."),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="TOML", help="Write the rates for `simulate`.")] = None,
-    seed: flags.Seed = 0,
-    image_size: flags.ImageSize = None,
-    max_tokens: flags.MaxTokens = None,
-    base_url: flags.BaseUrl = None,
-    concurrency: flags.Concurrency = None,
-    timeout: flags.Timeout = 120,
-    device: flags.Device = "auto",
-    dtype: flags.Dtype = "auto",
     as_json: flags.AsJson = False,
+    **options: Any,
 ) -> None:
     """Measure a checker's detection and false-alarm rates on generated derivations."""
-    import asyncio
+    from mindseye import api
 
-    from mindseye import calibration
-    from mindseye.api.options import load_model, pick
-    from mindseye.cli import output
-    from mindseye.runner.progress import Progress
-    from mindseye.session import Settings
-    from mindseye.simulation.files import writing
-
-    chosen = _domains(",".join(domains or ()))
-    settings = pick(Settings, {"seed": seed, "image_size": image_size, "max_tokens": max_tokens})
-    if out is not None:
-        # Found out now, a bad path costs no model calls.
-        with writing(out):
-            existed = out.exists()
-            out.open("a").close()
-            if not existed:
-                out.unlink()
-    options = {
-        "base_url": base_url,
-        "concurrency": concurrency,
-        "timeout": timeout,
-        "device": device,
-        "dtype": dtype,
-    }
-    looker = None if checker == "exact" else load_model(model, **options)
-    pairs = pairs or (MODEL_PAIRS if looker else EXACT_PAIRS)
-    with Progress(shown=True).stage("Checking", 2 * pairs * len(chosen)) as advance:
-        result = asyncio.run(
-            calibration.calibrate(
-                checker.value, looker, domains=chosen, pairs=pairs, settings=settings, advance=advance
-            )
-        )
+    result = api.calibrate(checker.value, model=model, domains=domains or (), pairs=pairs, out=out, **options)
     if as_json:
         output.show(result, as_json)
     else:
         print(_render(result))
     if out is not None and any(rates.detection is not None for rates in result.domains.values()):
-        result.write(out)
         output.tell(f"Wrote {out}. Give it to `mindseye simulate` with --config.")
     if result.errors:
         output.tell("Some calls to the model failed, and their states are left out:")
         output.tell_counts(result.errors)
         raise typer.Exit(1)
-
-
-def _domains(typed: str) -> list[str]:
-    from mindseye.simulation import DOMAINS
-    from mindseye.simulation.files import domain_name
-
-    names = list(dict.fromkeys(domain_name(name) for name in typed.split(",") if name.strip()))
-    for name in names:
-        if name not in DOMAINS:
-            raise unknown_name("domain", name, DOMAINS)
-    return names or list(DOMAINS)
 
 
 def _render(result: "Calibration") -> str:

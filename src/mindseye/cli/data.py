@@ -6,39 +6,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mindseye.cli import data_options as flags
+from mindseye.cli import flags
+from mindseye.core.options import DataOptions
 
 if TYPE_CHECKING:
     from mindseye.core.image import Image
     from mindseye.core.problem import Example
 
 
+@flags.with_options(DataOptions, "seed")
 def data(
-    source: flags.DataArgument,
-    limit: flags.LimitOption = None,
-    columns: flags.ColumnsOption = None,
-    images: flags.ImagesOption = None,
-    split: flags.SplitOption = None,
-    subset: flags.SubsetOption = None,
-    benchmark: flags.BenchmarkOption = None,
-    answer_format: flags.AnswerFormatOption = "auto",
-    allow_urls: flags.AllowUrlsOption = False,
-    seed: Annotated[int, typer.Option(help="The seed of the demo set.")] = 0,
+    source: flags.Data,
     as_json: Annotated[bool, typer.Option("--json", help="The output is JSON Lines either way.")] = False,
+    **options: Any,
 ) -> None:
     """Check data and print each item as it is understood, in JSON Lines."""
-    from mindseye.datasets import load
+    from mindseye import api
 
-    options = flags.data_options(
-        columns=columns,
-        images=images,
-        split=split,
-        subset=subset,
-        benchmark=benchmark,
-        answer_format=answer_format,
-        allow_urls=allow_urls,
-    )
-    for example in load(source, options, limit=limit, seed=seed).examples:
+    for example in api.load_data(source, **options):
         print(json.dumps(_describe(example)))
 
 

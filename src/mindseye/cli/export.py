@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mindseye.core.errors import InputError
+from mindseye.cli.output import tell
 
 
 class Format(StrEnum):
@@ -29,18 +29,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a row for each item and strategy."""
-    from mindseye import report
-    from mindseye.cli.output import tell
-    from mindseye.store import RunFolder
+    from mindseye import api
 
-    if kind is None:
-        ending = out.suffix.lower().lstrip(".") if out else ""
-        if ending not in ("", *Format):
-            raise InputError(f"Cannot tell the format from {out}. Add --format jsonl, csv or parquet.")
-        kind = Format(ending or "jsonl")
-    if out is None and kind is Format.parquet:
-        out = run / "results.parquet"
-    with RunFolder(run) as folder:
-        report.export(report.rows(folder), kind, out)
-    if out is not None:
-        tell(f"Wrote {out}")
+    if written := api.open_run(run).export(out, kind.value if kind else None):
+        tell(f"Wrote {written}")

@@ -10,7 +10,8 @@ from importlib import import_module
 
 import typer
 
-from mindseye.core.errors import MindseyeError
+from mindseye.cli.parsing import WarnsOfRepeats
+from mindseye.errors import MindseyeError
 
 COMMANDS = (
     *("ask", "eval", "data", "grade", "report", "export", "route", "rate"),
@@ -33,9 +34,11 @@ def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
         name = "evaluate" if command == "eval" else command
         module = import_module(f"mindseye.cli.{name}")
         if hasattr(module, "app"):
+            for member in module.app.registered_commands:
+                member.cls = WarnsOfRepeats
             app.add_typer(module.app, name=command)
         else:
-            app.command(command, cls=getattr(module, "Command", None))(getattr(module, name))
+            app.command(command, cls=getattr(module, "Command", WarnsOfRepeats))(getattr(module, name))
     return app
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from mindseye.core.text import printable
+from mindseye.io.text import printable
 
 if TYPE_CHECKING:
     from mindseye.core.record import Record

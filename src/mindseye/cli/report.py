@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from mindseye.core.errors import InputError
+from mindseye.cli import output
+from mindseye.errors import InputError
 
 
 def report(
@@ -19,9 +20,8 @@ def report(
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Print a run's verdict and write its report.html, or compare several runs."""
-    from mindseye.cli import output
-    from mindseye.report import compare_runs, publish
-    from mindseye.store import RunFolder
+    from mindseye import api
+    from mindseye.report import compare_runs
 
     runs = list({run.resolve(): run for run in runs}.values())
     if len(runs) == 1:
@@ -29,17 +29,17 @@ def report(
             raise InputError(
                 f"--out is for comparing several runs. One run's page is {runs[0] / 'report.html'}."
             )
-        with RunFolder(runs[0]) as folder:
-            summary = publish(folder)
-        output.finish(summary, as_json)
+        run = api.open_run(runs[0])
+        run.report()
+        output.finish(run.summary, as_json)
         return
     out = out or runs[0] / "comparison.html"
-    study = compare_runs(runs, out)
-    output.show(study, as_json)
+    compared = compare_runs(runs, out)
+    output.show(compared, as_json)
     output.tell(f"Report: {out}")
-    failed = [run for run in study.runs if run.summary.errors]
-    for run in failed:
-        output.tell(f"In {run.path}:")
-        output.tell_errors(run.summary)
+    failed = [one for one in compared.runs if one.summary.errors]
+    for one in failed:
+        output.tell(f"In {one.path}:")
+        output.tell_errors(one.summary)
     if failed:
         raise typer.Exit(1)

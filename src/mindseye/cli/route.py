@@ -1,19 +1,15 @@
 """`mindseye route`."""
 
-import logging
-import math
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mindseye.core.errors import InputError, unknown_name
+from mindseye.cli.output import show, tell
 
 if TYPE_CHECKING:
-    from mindseye.runner.routing import LearnedRoute
+    from mindseye.analyses.routing import LearnedRoute
 
-logger = logging.getLogger(__name__)
 
 FEW_ITEMS = 10
 
@@ -34,57 +30,15 @@ def route(
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Learn the best strategy for each category, and save a file that -s accepts."""
-    from mindseye.cli.output import show, tell
-    from mindseye.report.files import replacing
-    from mindseye.runner.routing import learn_route
-    from mindseye.store import RunFolder
-    from mindseye.strategies.routed import RouteFile
+    from mindseye import api
 
+    learned = api.open_run(run).route(strategies or (), budget=budget, folds=folds, seed=seed, out=out)
     out = out or run / "route.json"
-    if out.suffix.lower() != ".json":
-        raise InputError(f"-s knows a route by its ending, so {out} must end in .json.")
-    if not (math.isfinite(budget) and budget > 0):
-        raise InputError("--budget is a share of the best strategy's cost, such as 0.75.")
-    with RunFolder(run) as folder:
-        specs = _candidates(folder.strategies(), ",".join(strategies or ()))
-        learned = learn_route(folder, list(specs), budget=budget, folds=folds, seed=seed)
-    routes = {category: specs[choice.strategy] for category, choice in learned.routes.items()}
-    with replacing(out) as partial:
-        saved = RouteFile(routes=routes, default=specs[learned.default])
-        partial.write_text(saved.model_dump_json(indent=2) + "\n", encoding="utf-8")
     if as_json:
         show(learned, as_json)
     else:
         print(_render(learned))
     tell(f"Wrote {out}. Use it with: mindseye eval DATA -s {out}")
-
-
-def _candidates(stored: Iterable[str], wanted: str) -> dict[str, str]:
-    """The names of the run's strategies to choose from, each with the spec that loads it."""
-    from mindseye.core.controls import CONTROL_PREFIX
-    from mindseye.registry.strategies import specs_by_name
-    from mindseye.strategies.ablations import ABLATIONS
-
-    names = [name for name in stored if not name.startswith(CONTROL_PREFIX)]
-    specs = specs_by_name(wanted)
-    if missing := [name for name in specs if name not in names]:
-        raise unknown_name("strategy of this run", missing[0], names)
-    for name in [] if specs else names:
-        # Ablations, blind and given explain a result; nobody would answer new questions with them.
-        if name.rpartition(":")[2] in (*ABLATIONS, "blind", "given"):
-            continue
-        try:
-            # A name that reads as a path is never loaded: a run folder must not choose code to run.
-            if not any(ending in name.lower() for ending in (".py", ".json")) and name in specs_by_name(name):
-                specs[name] = name
-        except InputError:
-            logger.warning("%r is left out. To route to a strategy from a file, list it with -s.", name)
-    if len(specs) < 2:
-        raise InputError(
-            f"A route chooses between strategies, and there are {len(specs)} to choose from. "
-            "Run more with `mindseye eval`, such as -s direct,zoom."
-        )
-    return specs
 
 
 def _render(learned: "LearnedRoute") -> str:

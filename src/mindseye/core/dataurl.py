@@ -3,8 +3,8 @@
 import base64
 import io
 
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
+from mindseye.errors import InputError
 
 # Above this a photograph's PNG is slow to make and larger than some servers accept.
 MAX_LOSSLESS_PIXELS = 1_100_000

@@ -1,32 +1,19 @@
 """A trace as a notebook shows it."""
 
+from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 from mindseye.core.dataurl import to_data_url
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
-
-if TYPE_CHECKING:
-    from mindseye.core.trace import Trace
+from mindseye.errors import InputError
 
 SHOWN_EDGE = 384
 # Without these, a notebook takes the text between two dollar signs for a formula.
 NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
-def trace_html(trace: "Trace") -> str:
-    first_images = next((call.request.images for call in trace.calls if hasattr(call, "request")), ())
-    made = {image for thought in trace.thoughts for image in thought.images}
-    steps = [("images", "", tuple(image for image in first_images if image not in made))]
-    steps += [(thought.kind, thought.text, thought.images) for thought in trace.thoughts]
-    if trace.answer:
-        steps += [("reasoning", trace.answer.reasoning, ()), ("answer", trace.answer.text or "none", ())]
-    tokens = trace.cost.tokens
-    steps += [
-        ("error", trace.error or "", ()),
-        ("cost", "unknown" if tokens is None else f"{tokens:,} tokens", ()),
-    ]
+def steps_html(steps: Iterable[tuple[str, str, Sequence[Image]]]) -> str:
+    """Each step is a label, a text and some pictures."""
     rows = (
         f'<tr><th style="vertical-align: top">{escape(label)}</th>'
         f'<td style="text-align: left; white-space: pre-wrap">{escape(text)}'

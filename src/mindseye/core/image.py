@@ -11,9 +11,9 @@ import PIL.Image
 from cachetools import LRUCache, cached
 from pydantic import Field, model_validator
 
-from mindseye.core.decoding import decode_upright
-from mindseye.core.errors import InputError
 from mindseye.core.record import Record
+from mindseye.errors import InputError
+from mindseye.io.decoding import decode_upright
 
 CACHED_PIXELS = 64_000_000
 _BAND_PIXELS = 250_000

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from mindseye.core.display import trace_html
+from mindseye.core.display import steps_html
 from mindseye.core.image import Box, Image
 from mindseye.core.model import Reply, Request
 from mindseye.core.record import Record
@@ -71,7 +71,14 @@ class Trace(Record):
         return charge([*self.calls, *self.calls]) - charge(self.calls)
 
     def _repr_html_(self) -> str:
-        return trace_html(self)
+        shown = next((call.request.images for call in self.calls if isinstance(call, ModelCall)), ())
+        made = {image for thought in self.thoughts for image in thought.images}
+        steps = [("images", "", tuple(image for image in shown if image not in made))]
+        steps += [(thought.kind, thought.text, thought.images) for thought in self.thoughts]
+        if self.answer:
+            steps += [("reasoning", self.answer.reasoning, ()), ("answer", self.answer.text or "none", ())]
+        cost = "unknown" if self.cost.tokens is None else f"{self.cost.tokens:,} tokens"
+        return steps_html([*steps, ("error", self.error or "", ()), ("cost", cost, ())])
 
     def images(self) -> Iterator[Image]:
         for thought in self.thoughts:

@@ -1,9 +1,9 @@
 """Questions about images, from a user's files, the papers' benchmarks, the hub or Python objects."""
 
-from mindseye.datasets.answers import AnswerFormat, Gold, resolve_answer, resolve_answers
+from mindseye.core.options import AnswerFormat, DataOptions
+from mindseye.datasets.answers import Gold, resolve_answer, resolve_answers
 from mindseye.datasets.choices import choices_of, parse_choices
 from mindseye.datasets.loading import Dataset, load
-from mindseye.datasets.options import DataOptions
 from mindseye.datasets.sources import Source
 
 __all__ = [

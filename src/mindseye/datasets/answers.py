@@ -7,12 +7,11 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import chain
 from string import ascii_uppercase
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from mindseye.core.errors import InputError
-from mindseye.core.tables import cell_text
-
-AnswerFormat = Literal["auto", "letter", "text", "index0", "index1"]
+from mindseye.core.options import AnswerFormat
+from mindseye.errors import InputError
+from mindseye.io.tables import cell_text
 
 _MEANING = {
     "letter": "as a letter",

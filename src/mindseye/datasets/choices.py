@@ -7,10 +7,10 @@ from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
-from mindseye.core.errors import InputError
 from mindseye.core.problem import MAX_CHOICES
-from mindseye.core.tables import Row, cell_text
 from mindseye.datasets.cells import unflatten
+from mindseye.errors import InputError
+from mindseye.io.tables import Row, cell_text
 
 CHOICES_NAMES = (
     *("choices", "options", "option", "choice", "answer_choices", "answer_options", "candidates"),

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from mindseye.core.errors import unknown_name
-from mindseye.core.tables import Row, column_name
 from mindseye.datasets.choices import CHOICES_NAMES, option_columns
+from mindseye.errors import unknown_name
+from mindseye.io.tables import Row, column_name
 
 USUAL_NAMES: dict[str, tuple[str, ...]] = {
     "question": ("question", "question_text", "questions", "problem", "query", "prompt", "text", "input"),

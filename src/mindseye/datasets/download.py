@@ -4,7 +4,7 @@ import http.client
 import time
 import urllib.request
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 
 MAX_DOWNLOAD_MIB = 100
 TIMEOUT_SECONDS = 60

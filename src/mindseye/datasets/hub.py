@@ -9,8 +9,8 @@ from pathlib import Path
 import huggingface_hub
 from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 
-from mindseye.core.errors import InputError
 from mindseye.core.record import digest_of
+from mindseye.errors import InputError
 
 log = logging.getLogger(__name__)
 _TIMEOUT_SECONDS = 20

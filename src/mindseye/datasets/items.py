@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
+from mindseye.core.options import AnswerFormat
 from mindseye.core.problem import Corners, Example, Problem
-from mindseye.core.tables import Row, cell_text
-from mindseye.datasets.answers import AnswerFormat, Gold
+from mindseye.datasets.answers import Gold
 from mindseye.datasets.boxes import BOX_FORM, read_boxes
 from mindseye.datasets.cells import as_list, unflatten
 from mindseye.datasets.choices import choices_of
@@ -17,6 +16,8 @@ from mindseye.datasets.columns import IMAGE_LABELS, columns_by_field, numbered_i
 from mindseye.datasets.marks import without_marks
 from mindseye.datasets.pictures import Pictures, names_an_image
 from mindseye.datasets.table import Table
+from mindseye.errors import InputError
+from mindseye.io.tables import Row, cell_text
 
 MAX_TEXT_CHARACTERS = 1_000_000
 _DECIMAL_COMMA = re.compile(r"-?\d[\d.]*,\d+ ?%?")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from mindseye.core.errors import InputError, unknown_name
-from mindseye.core.tables import TABLE_SUFFIXES, column_name
 from mindseye.datasets.files import IMAGE_SUFFIXES
+from mindseye.errors import InputError, unknown_name
+from mindseye.io.tables import TABLE_SUFFIXES, column_name
 
 _SPLITS_BY_PREFERENCE = ("test", "testmini", "validation", "train")
 _SAME_SPLIT = {"val": "validation", "valid": "validation", "dev": "validation"}

@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, islice
 
-from mindseye.core.errors import InputError, unknown_name
+from mindseye.core.options import DataOptions
 from mindseye.core.problem import Example
-from mindseye.core.tables import Row
 from mindseye.datasets.answers import Gold, resolve_answers
 from mindseye.datasets.benchmarks import BENCHMARKS, Benchmark, benchmark_named, recognise
 from mindseye.datasets.columns import check_mapping, remap
 from mindseye.datasets.items import Item
 from mindseye.datasets.layout import split_name
-from mindseye.datasets.options import DataOptions
-from mindseye.datasets.oversights import Oversights
 from mindseye.datasets.pictures import Pictures
+from mindseye.datasets.sanity_checks import SanityChecks
 from mindseye.datasets.sources import Opened, Source, open_source
 from mindseye.datasets.table import Table
+from mindseye.errors import InputError, unknown_name
+from mindseye.io.tables import Row
 
 _LOOK_AHEAD_ITEMS = 100_000
 _DEFAULTS = DataOptions()
@@ -46,12 +46,12 @@ def load(
         return Dataset("demo", tuple(islice(demo_examples(seed), limit or DEMO_SIZE)), synthetic=True)
     pictures = Pictures(options)
     opened = open_source(source, options)
-    oversights = Oversights(options)
+    checks = SanityChecks(options)
     examples: list[Example] = []
     places: dict[str, str] = {}
     # The shards of one subset are one file as far as ids and the format of answers go.
     for _, tables in groupby(opened.tables, key=lambda table: table.part):
-        items = (item for table in tables for item in _items(table, opened, options, oversights))
+        items = (item for table in tables for item in _items(table, opened, options, checks))
         drafts, golds = [], []
         for position, item in enumerate(islice(items, limit and limit - len(examples)), start=1):
             golds.append(item.gold())
@@ -65,11 +65,11 @@ def load(
         raise InputError(
             f"{opened.tables[0].path} holds no questions. It needs a row, or a JSON object, for each."
         )
-    oversights.review(examples, places)
+    checks.review(examples, places)
     return Dataset(opened.name, tuple(examples))
 
 
-def _items(table: Table, opened: Opened, options: DataOptions, oversights: Oversights) -> Iterator[Item]:
+def _items(table: Table, opened: Opened, options: DataOptions, checks: SanityChecks) -> Iterator[Item]:
     mapping = check_mapping(options.columns)
     rows = table.rows()
     if (first := next(rows, None)) is None:
@@ -79,11 +79,11 @@ def _items(table: Table, opened: Opened, options: DataOptions, oversights: Overs
     prefix = f"{table.part}/" if table.part and not (benchmark and benchmark.unique_ids) else ""
     shared = benchmark.split if benchmark and benchmark.file_of_all_splits == table.path.name else None
     for raw in _in_split(chain([first], rows), table, options.split or shared):
-        oversights.saw(raw)
+        checks.saw(raw)
         row = remap(raw, mapping)
         if benchmark is None or convert is None:
-            oversights.check_row(row)
-            yield Item(row, table, id_prefix=prefix, warn=oversights.warn_once)
+            checks.check_row(row)
+            yield Item(row, table, id_prefix=prefix, warn=checks.warn_once)
             continue
         with row.located():
             fields = convert(row)

@@ -15,13 +15,13 @@ from urllib.parse import unquote
 
 import PIL.Image
 
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
-from mindseye.core.tables import cell_text
+from mindseye.core.options import DataOptions
 from mindseye.datasets.cells import as_list
 from mindseye.datasets.files import IMAGE_SUFFIXES, Files, LocalFiles
-from mindseye.datasets.options import DataOptions
 from mindseye.datasets.table import Table
+from mindseye.errors import InputError
+from mindseye.io.tables import cell_text
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/\s]{65,}+={0,2}")
 _URL = re.compile(r"https?://", re.IGNORECASE)

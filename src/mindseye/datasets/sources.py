@@ -9,15 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mindseye.core.errors import InputError, unknown_name
+from mindseye.core.options import DataOptions
 from mindseye.core.problem import Example
-from mindseye.core.tables import TABLE_SUFFIXES, Row, read_rows
 from mindseye.datasets.benchmarks import BENCHMARKS, Benchmark, benchmark_named, recognise
 from mindseye.datasets.columns import USUAL_NAMES, check_mapping
 from mindseye.datasets.files import Files, LocalFiles, files_under
 from mindseye.datasets.layout import choose_tables, images_beside, is_table, part_of, split_of
-from mindseye.datasets.options import DataOptions
 from mindseye.datasets.table import Table
+from mindseye.errors import InputError, unknown_name
+from mindseye.io.tables import TABLE_SUFFIXES, Row, read_rows
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Example]
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mindseye.core.tables import Row
 from mindseye.datasets.files import Files, LocalFiles
+from mindseye.io.tables import Row
 
 
 @dataclass(frozen=True)

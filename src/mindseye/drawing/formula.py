@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from mindseye.core.errors import InputError
 from mindseye.drawing.arithmetic import CONSTANTS, FUNCTIONS, OPERATORS, SCHOOL_FUNCTIONS, apply
+from mindseye.errors import InputError
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 40

@@ -8,8 +8,8 @@ from typing import Annotated, Any, get_args
 
 from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 
-from mindseye.core.errors import InputError
 from mindseye.drawing.language import Figure
+from mindseye.errors import InputError
 
 MAX_SPEC_LENGTH = 200_000
 KINDS = {kind.model_fields["kind"].default: kind for kind in get_args(Figure)}

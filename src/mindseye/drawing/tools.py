@@ -8,7 +8,6 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from mindseye.core.errors import InputError, ToolError
 from mindseye.core.image import Image
 from mindseye.core.tool import ToolResult
 from mindseye.core.usage import Usage
@@ -16,6 +15,7 @@ from mindseye.drawing.checks import Verdict, check
 from mindseye.drawing.language import Figure
 from mindseye.drawing.painting import render
 from mindseye.drawing.specs import as_data, figure_from
+from mindseye.errors import InputError, ToolError
 from mindseye.session import Session
 
 

@@ -2,11 +2,11 @@
 
 import json
 
-from mindseye.core.errors import ModelError
 from mindseye.core.model import Model
 from mindseye.core.outcome import Grade
 from mindseye.core.problem import Example, Problem
 from mindseye.core.trace import Trace
+from mindseye.errors import ModelError
 from mindseye.grading.choices import read_choice
 from mindseye.grading.judge import ask_judge
 from mindseye.grading.matching import matches, repeats

@@ -3,9 +3,9 @@
 import json
 import re
 
-from mindseye.core.errors import ModelError
 from mindseye.core.model import Message
 from mindseye.core.problem import Example
+from mindseye.errors import ModelError
 from mindseye.grading.text import plain
 from mindseye.session import Session
 

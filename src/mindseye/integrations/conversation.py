@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from mindseye.api.asking import make_problem
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
 from mindseye.core.model import Message
 from mindseye.core.problem import Problem
+from mindseye.errors import InputError
 
 SHOWN_BELOW = "(An image, shown with the last question.)"
 

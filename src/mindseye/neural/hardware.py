@@ -1,10 +1,24 @@
 """Choosing a device and a precision."""
 
+import logging
+from functools import cache
+
 import torch
 
-from mindseye.core.errors import InputError, unknown_name
+from mindseye.errors import InputError, unknown_name
+
+logger = logging.getLogger(__name__)
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+
+
+@cache
+def cpu_has(feature: str) -> bool:
+    try:
+        return bool(getattr(torch.cpu, f"_is_{feature}_supported")())
+    except AttributeError:
+        logger.warning("This torch cannot say whether the processor has %s, so it is not used.", feature)
+        return False
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -26,7 +40,7 @@ def pick_dtype(name: str, device: torch.device) -> torch.dtype:
         return DTYPES[name]
     if device.type == "cpu":
         # Without instructions for it, bfloat16 is several times slower than float32.
-        return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+        return torch.bfloat16 if cpu_has("avx512_bf16") else torch.float32
     if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.bfloat16
     return torch.float16

@@ -1,10 +1,16 @@
 """Linear layers whose weights are laid out, once, for the quickest x86 kernel that keeps their precision."""
 
+import logging
 import platform
+from functools import cache
 from typing import Any
 
 import torch
 from torch.nn.functional import gelu, linear
+
+from mindseye.neural.hardware import cpu_has
+
+logger = logging.getLogger(__name__)
 
 # Storing a layer's weights in 16 bits may move them by this share of their norm, which is float32's rounding.
 HALF_TOLERANCE = 2**-24
@@ -22,6 +28,10 @@ class _PackedLinear(torch.nn.Linear):
         # The packed kernels have no derivative.
         return linear(input, self.weight, self.bias) if input.requires_grad else self.multiply(input)
 
+    @staticmethod
+    def pack(weight: torch.Tensor, bias: torch.Tensor | None) -> Any:
+        raise NotImplementedError
+
     def unpack(self) -> torch.Tensor:
         raise NotImplementedError
 
@@ -33,6 +43,12 @@ class _HalfStored(_PackedLinear):
     """FBGEMM: float32 arithmetic on weights kept in 16 bits, so that a step reads half the memory."""
 
     _plain: torch.Tensor | None = None
+
+    @staticmethod
+    def pack(weight: torch.Tensor, bias: torch.Tensor | None) -> Any:
+        return torch.ops.quantized.linear_prepack_fp16(
+            weight.float(), None if bias is None else bias.detach().float()
+        )
 
     def unpack(self) -> torch.Tensor:
         # It is slow, and gradients need it for every item, so the result is kept.
@@ -51,6 +67,10 @@ class _Blocked(_PackedLinear):
     """oneDNN, which would otherwise lay the weights out again in every call."""
 
     activation: tuple[str, list[float], str] = ("none", [], "")
+
+    @staticmethod
+    def pack(weight: torch.Tensor, bias: torch.Tensor | None) -> Any:
+        return torch.ops.mkldnn._reorder_linear_weight(weight)
 
     def unpack(self) -> torch.Tensor:
         weight: torch.Tensor = self.packed.to_dense()
@@ -89,17 +109,34 @@ def pack_linear_layers(network: torch.nn.Module, precision: torch.dtype) -> None
 
 def _pack(layer: Any, precision: torch.dtype) -> None:
     weight = layer.weight.detach().to(precision)
-    native_bfloat16 = weight.dtype == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported()
-    if not native_bfloat16 and torch.backends.quantized.engine in ("x86", "fbgemm") and _fits_half(weight):
-        bias = None if layer.bias is None else layer.bias.detach().float()
-        kind: type = _HalfStored
-        packed = torch.ops.quantized.linear_prepack_fp16(weight.float(), bias)
-    elif native_bfloat16 or weight.dtype == torch.float32:
-        kind, packed = _Blocked, torch.ops.mkldnn._reorder_linear_weight(weight)
-    else:
-        return
+    native_bfloat16 = weight.dtype == torch.bfloat16 and cpu_has("avx512_bf16")
+    halved = not native_bfloat16 and torch.backends.quantized.engine in ("x86", "fbgemm")
+    if halved and _fits_half(weight) and _works(_HalfStored, precision):
+        _convert(layer, _HalfStored, weight)
+    elif (native_bfloat16 or weight.dtype == torch.float32) and _works(_Blocked, precision):
+        _convert(layer, _Blocked, weight)
+
+
+def _convert(layer: Any, kind: type[_PackedLinear], weight: torch.Tensor) -> None:
+    packed = kind.pack(weight, layer.bias)
     del layer.weight
     layer.__class__, layer.packed, layer.precision = kind, packed, weight.dtype
+
+
+@cache
+def _works(kind: type[_PackedLinear], precision: torch.dtype) -> bool:
+    """These kernels are private to torch, so any release may change them."""
+    layer: Any = torch.nn.utils.skip_init(torch.nn.Linear, 16, 16, bias=False)
+    identity = torch.eye(16, dtype=precision)
+    try:
+        _convert(layer, kind, identity)
+        if layer.multiply(identity).equal(identity) and layer.weight.equal(identity):
+            return True
+        cause = "it gives wrong results"
+    except (AttributeError, RuntimeError, TypeError) as error:
+        cause = str(error).partition("\n")[0]
+    logger.warning("A quick kernel of this torch cannot be used (%s). Plain layers take its place.", cause)
+    return False
 
 
 def _fits_half(weight: torch.Tensor) -> bool:

@@ -30,12 +30,17 @@ def _attention(query: torch.Size, key: torch.Size, *_: Any, **__: Any) -> int:
 
 def flop_counter() -> FlopCounterMode:
     """torch's counter, taught the processor kernels that it would count as free."""
-    formulas: dict[Any, Callable[..., int]] = {
-        torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention
+    kernels: dict[tuple[str, str], Callable[..., int]] = {
+        ("aten", "_scaled_dot_product_flash_attention_for_cpu"): _attention,
+        ("mkldnn", "_linear_pointwise"): _linear,
+        ("quantized", "linear_dynamic_fp16"): _linear,
     }
-    if torch.backends.mkldnn.is_available():
-        formulas[torch.ops.mkldnn._linear_pointwise] = _linear
-        formulas[torch.ops.quantized.linear_dynamic_fp16] = _linear
+    # A kernel that this torch lacks is never run, so it need not be counted.
+    formulas = {
+        kernel: formula
+        for (space, name), formula in kernels.items()
+        if (kernel := getattr(getattr(torch.ops, space), name, None)) is not None
+    }
     return FlopCounterMode(display=False, custom_mapping=formulas)
 
 

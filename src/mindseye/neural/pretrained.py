@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import transformers
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 
 
 @contextmanager

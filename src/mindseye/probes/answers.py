@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 
-from mindseye.core.errors import ModelError
+from mindseye.errors import ModelError
 from mindseye.models.local.stack import Stack
 from mindseye.probes.transcript import Transcript
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 from typing import Any
 
 from mindseye.core.image import Image
@@ -58,6 +59,7 @@ class Findings:
         self, plan: Plan, model: str, strategy: str, items: Sequence[Probed], errors: Mapping[str, int]
     ) -> None:
         self.plan, self.model, self.strategy, self.items, self.errors = plan, model, strategy, items, errors
+        self.files: list[Path] = []
         clusters = Clusters()
         for item in items:
             clusters.add(item.shares)

@@ -3,7 +3,7 @@
 import torch
 from torch.nn.functional import one_hot
 
-from mindseye.core.errors import ModelError
+from mindseye.errors import ModelError
 from mindseye.models.local.stack import LayerAttention, Stack
 from mindseye.probes.answers import score
 from mindseye.probes.plans import SPANS, Measured, ratio

@@ -2,31 +2,53 @@
 
 import math
 import re
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from mindseye.core.errors import InputError, unknown_name
 from mindseye.core.model import AttentionMap
+from mindseye.core.options import option
 from mindseye.core.record import Record
+from mindseye.errors import InputError, unknown_name
 
 SPANS = ("image", "thought", "question", "reasoning", "answer", "rest")
 ALL = "all"
 WINDOWS = 4
 
 
+def _listed(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return tuple(dict.fromkeys(filter(None, (part.strip() for part in value.lower().split(",")))))
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+
 class Attention(Record):
+    """The last token's attention to each span by layer, with and without the thought."""
+
     name: ClassVar[str] = "attention"
-    against: str | None = None
-    """The strategy whose trace stands for "without the thought". By default the thought is cut out."""
+    against: str | None = option("In a run: the trace that stands for no thought.", "STRATEGY", default=None)
 
 
 class Knockout(Record):
+    """Block attention between spans, and see what becomes of the answer."""
+
     name: ClassVar[str] = "knockout"
-    sources: tuple[str, ...] = ("image", "thought")
-    targets: tuple[str, ...] = (ALL,)
-    layers: tuple[str, ...] = ()
-    window: int | None = Field(default=None, ge=1)
+    sources: Names = option(
+        f"Spans to hide, one at a time: {', '.join(SPANS)}. By default image,thought.",
+        "SPANS",
+        default=("image", "thought"),
+        serialization_alias="from",
+    )
+    targets: Names = option(
+        "Spans to hide them from. By default all others.", "SPANS", default=(ALL,), serialization_alias="to"
+    )
+    layers: Names = option("Ranges to block, one at a time, as in 0-7,8-15,all.", default=())
+    window: int | None = option(
+        "Or sweep, this many layers at a time. By default a quarter.", default=None, ge=1
+    )
     seed: int = 0
 
     def model_post_init(self, context: Any) -> None:
@@ -49,10 +71,13 @@ class Knockout(Record):
 
 
 class Flow(Record):
+    """The saliency of attention from image to thought, and from each to the reasoning, by layer."""
+
     name: ClassVar[str] = "flow"
 
 
 Plan = Attention | Knockout | Flow
+PLANS: dict[str, type[Record]] = {plan.name: plan for plan in (Attention, Knockout, Flow)}
 
 
 class Measured(Record):

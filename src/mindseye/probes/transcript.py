@@ -6,11 +6,11 @@ from itertools import count
 
 import torch
 
-from mindseye.core.errors import ModelError
 from mindseye.core.model import Reply, Request
 from mindseye.core.problem import Problem
 from mindseye.core.trace import ModelCall, Trace
-from mindseye.models.local.inside import Inside
+from mindseye.errors import ModelError
+from mindseye.models.local.internals import Internals
 from mindseye.models.local.tokens import Tokens
 from mindseye.probes.plans import SPANS
 from mindseye.probes.sections import Passage, Sections, find_sections, parts_of, with_parts, without_thoughts
@@ -53,15 +53,17 @@ def answering_call(trace: Trace) -> ModelCall:
     return calls[-1]
 
 
-def transcribe(inside: Inside, problem: Problem, trace: Trace, *, with_thoughts: bool = True) -> Transcript:
+def transcribe(
+    internals: Internals, problem: Problem, trace: Trace, *, with_thoughts: bool = True
+) -> Transcript:
     """Without its thoughts, a transcript keeps all else: the instruction, the reasoning and the answer."""
     call = answering_call(trace)
     request, sections = call.request, find_sections(call.request, problem, trace.thoughts)
     if not with_thoughts:
         request = without_thoughts(request, sections)
         sections = Sections(find_sections(request, problem, ()).question, [])
-    reasoning, cue, options, written = _reply_tokens(inside, request, call.reply)
-    tokens = inside.embed(request, [*reasoning, *cue, *written[:-1]])
+    reasoning, cue, options, written = _reply_tokens(internals, request, call.reply)
+    tokens = internals.embed(request, [*reasoning, *cue, *written[:-1]])
     prompt_length = len(tokens.characters)
     last = prompt_length + len(reasoning) + len(cue) - 1
     labels = torch.full((len(tokens.ids),), SPANS.index("rest"))
@@ -74,13 +76,14 @@ def transcribe(inside: Inside, problem: Problem, trace: Trace, *, with_thoughts:
             place for place, (left, right) in enumerate(tokens.characters) if left < end and right > start
         ]
 
-    before, opened = (len(_opened(inside, request, start)) for start in ("", request.start))
+    before, opened = (len(_opened(internals, request, start)) for start in ("", request.start))
     label([*within(before, opened), *range(prompt_length, prompt_length + len(reasoning))], "reasoning")
     label(
-        [*within(opened, len(inside.chat.text(request))), *range(last + 1 - len(cue), len(labels))], "answer"
+        [*within(opened, len(internals.chat.text(request))), *range(last + 1 - len(cue), len(labels))],
+        "answer",
     )
     passages = [sections.question, *(thought.passage for thought in sections.thoughts)]
-    question, *texts = (within(*found) for found in _locate(inside, request, passages))
+    question, *texts = (within(*found) for found in _locate(internals, request, passages))
     label(question, "question")
     label([place for image in tokens.images for place in image.places], "image")
     thoughts = [
@@ -94,21 +97,21 @@ def transcribe(inside: Inside, problem: Problem, trace: Trace, *, with_thoughts:
     return Transcript(request, tokens, labels, thoughts, last, options, written)
 
 
-def _opened(inside: Inside, request: Request, start: str) -> str:
-    return inside.chat.text(request.model_copy(update={"start": start, "closing": None}))
+def _opened(internals: Internals, request: Request, start: str) -> str:
+    return internals.chat.text(request.model_copy(update={"start": start, "closing": None}))
 
 
 def _reply_tokens(
-    inside: Inside, request: Request, reply: Reply
+    internals: Internals, request: Request, reply: Reply
 ) -> tuple[list[int], list[int], list[int], list[int]]:
     """The reasoning, the cue, the options and the written answer, spelled anew from the stored text."""
-    vocabulary, closing, said = inside.vocabulary, request.closing, request.start
+    vocabulary, closing, said = internals.vocabulary, request.closing, request.start
 
     def say(more: str) -> list[int]:
         nonlocal said
-        before, after = _opened(inside, request, said), _opened(inside, request, said + more)
+        before, after = _opened(internals, request, said), _opened(internals, request, said + more)
         said += more
-        known, whole = inside.chat.token_ids(before), inside.chat.token_ids(after)
+        known, whole = internals.chat.token_ids(before), internals.chat.token_ids(after)
         return (
             whole[len(known) :] if whole[: len(known)] == known else vocabulary.encode(after[len(before) :])
         )
@@ -125,9 +128,11 @@ def _reply_tokens(
     return reasoning, cue, [], say(f" {reply.closing_text}") if reply.closing_text else vocabulary.ends[:1]
 
 
-def _locate(inside: Inside, request: Request, passages: Sequence[Passage | None]) -> list[tuple[int, int]]:
+def _locate(
+    internals: Internals, request: Request, passages: Sequence[Passage | None]
+) -> list[tuple[int, int]]:
     """Where the passages are in the prompt. Marks at their ends ride through the chat template with them."""
-    prompt = inside.chat.text(request)
+    prompt = internals.chat.text(request)
     unused = (mark for mark in map(chr, count(_PRIVATE_CHARACTERS)) if mark not in prompt)
     marks = {passage: (next(unused), next(unused)) for passage in passages if passage}
     parts = parts_of(request)
@@ -137,7 +142,7 @@ def _locate(inside: Inside, request: Request, passages: Sequence[Passage | None]
         parts[passage.part] = (
             f"{text[: passage.start]}{opening}{words}{closing}{text[passage.start + len(words) :]}"
         )
-    marked = inside.chat.text(with_parts(request, parts))
+    marked = internals.chat.text(with_parts(request, parts))
     removal = dict.fromkeys(ord(mark) for pair in marks.values() for mark in pair)
     if marked.translate(removal) != prompt or len(marked) != len(prompt) + len(removal):
         raise ModelError("The model's chat template drops or rewrites text, so the spans cannot be found.")

@@ -2,27 +2,10 @@
 
 from collections.abc import Callable
 
-from pydantic import Field
-
-from mindseye.core.errors import InputError, needs_extra
 from mindseye.core.model import Model
-from mindseye.core.record import Record
+from mindseye.core.options import ModelOptions
+from mindseye.errors import InputError, needs_extra
 from mindseye.neural.worker import on_worker
-
-DEFAULT_MODEL = "hf/HuggingFaceTB/SmolVLM-500M-Instruct"
-
-
-class ModelOptions(Record):
-    """How to reach or run a model."""
-
-    concurrency: int | None = Field(default=None, ge=1, le=1024)
-    """Requests in flight to a server, or rows in a local batch."""
-    base_url: str | None = None
-    timeout: float = Field(default=120, gt=0, le=86_400)
-    requests_per_minute: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    device: str = "auto"
-    dtype: str = "auto"
-    cache_mb: int | None = Field(default=None, ge=1)
 
 
 def _local(name: str, options: ModelOptions) -> Model:

@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 from pydantic.errors import PydanticUserError
 
-from mindseye.core.errors import InputError, unknown_name
+from mindseye.errors import InputError, unknown_name
 from mindseye.registry.specs import read_value
 from mindseye.session import Strategy
 from mindseye.session.needs import is_strategy

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 from mindseye.tools.source import FILE_DIGEST
 
 

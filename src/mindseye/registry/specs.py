@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 16

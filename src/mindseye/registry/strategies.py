@@ -7,7 +7,7 @@ from typing import Any, get_args, get_type_hints
 from pydantic import ValidationError
 
 from mindseye import strategies
-from mindseye.core.errors import InputError, unknown_name
+from mindseye.errors import InputError, unknown_name
 from mindseye.registry.identity import canonical_name, installed, strategy_settings
 from mindseye.registry.parameters import defines_strategy, instantiate
 from mindseye.registry.plugins import load_file, public_definitions

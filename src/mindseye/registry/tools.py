@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mindseye.core.errors import InputError, ToolError, unknown_name
-from mindseye.core.record import Record
+from mindseye.core.options import ToolOptions
 from mindseye.core.tool import Tool
+from mindseye.errors import InputError, ToolError, unknown_name
 from mindseye.registry.parameters import defines_strategy
 from mindseye.registry.plugins import load_file, public_definitions
 from mindseye.session import Needs
@@ -22,20 +22,6 @@ from mindseye.tools.source import code_digest
 logger = logging.getLogger(__name__)
 
 HOW_TO_NAME = "Give --generator openai/NAME for the OpenAI Images API, or --generator hf/NAME for diffusers."
-
-
-class ToolOptions(Record):
-    """Networks are named as on the Hugging Face hub, or by a folder."""
-
-    detector: str = "google/owlvit-base-patch32"
-    segmenter: str = "facebook/sam-vit-base"
-    depth_model: str = "depth-anything/Depth-Anything-V2-Small-hf"
-    generator: str | None = None
-    """openai/NAME or hf/NAME."""
-    generator_base_url: str | None = None
-    files: tuple[Path, ...] = ()
-    """Python files whose public functions are tools."""
-    device: str = "auto"
 
 
 def _generator(options: ToolOptions) -> FunctionTool:

@@ -2,8 +2,18 @@
 
 from mindseye.report.analysis import summarise
 from mindseye.report.export import export, rows, write_csv
-from mindseye.report.page import notebook_html, publish
+from mindseye.report.page import REPORT_NAME, notebook_html, publish
 from mindseye.report.runs import compare_runs
 from mindseye.report.summary import Summary
 
-__all__ = ["Summary", "compare_runs", "export", "notebook_html", "publish", "rows", "summarise", "write_csv"]
+__all__ = [
+    "REPORT_NAME",
+    "Summary",
+    "compare_runs",
+    "export",
+    "notebook_html",
+    "publish",
+    "rows",
+    "summarise",
+    "write_csv",
+]

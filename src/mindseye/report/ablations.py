@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mindseye.report import findings, wording
 from mindseye.report.comparing import Pair
-from mindseye.report.results import Scoresheet
+from mindseye.report.scoresheet import Scoresheet
 from mindseye.report.summary import Ablation, Comparison, Reading
 from mindseye.stats import paired_lift
 

@@ -5,17 +5,19 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from mindseye.core.controls import SAMPLE_PREFIX
+from mindseye.controls import Vote
+from mindseye.controls.control import settings_in
 from mindseye.core.usage import Usage
 from mindseye.report import factors, wording
 from mindseye.report.ablations import ablation_pairs, read_ablations
 from mindseye.report.comparing import Pair, against_baseline, judge_family, score, slices
-from mindseye.report.controls import Ladder, ladders, samples_are_identical
+from mindseye.report.controls import Ladder, attempts, ladders
 from mindseye.report.costs import itemise, per_item
 from mindseye.report.evidence import evidence_of
 from mindseye.report.findings import conclude, find
-from mindseye.report.results import DIRECT, Column, Scoresheet, load
-from mindseye.report.summary import BEST_OF_N, Kind, Match, Score, StrategySummary, Summary
+from mindseye.report.scoresheet import DIRECT, Column, Scoresheet, load
+from mindseye.report.summary import Kind, Match, Score, StrategySummary, Summary
+from mindseye.report.terminal import PrintedSummary
 from mindseye.stats import paired_lift
 from mindseye.store import RunFolder
 from mindseye.store.facts import Data
@@ -32,7 +34,7 @@ def summarise(
 
 
 def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
-    controls = ladders(results)
+    controls = ladders(folder, results)
     matches, control_pairs = _match_controls(results, controls)
     order = list(results.strategies)
     pairs = [*against_baseline(results), *control_pairs, *ablation_pairs(results)]
@@ -47,7 +49,7 @@ def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
     control_cost = Usage.total(_total_cost(column) for column in results.controls.values())
     facts = folder.facts
     data = facts.data or Data()
-    return Summary(
+    return PrintedSummary(
         model=facts.settings.get("model"),
         data=data.name,
         synthetic=data.synthetic,
@@ -80,7 +82,7 @@ def _match_controls(results: Scoresheet, controls: list[Ladder]) -> tuple[list[M
             match, scores = ladder.match(name, column)
             matches.append(match)
             if scores is not None:
-                kind: Kind = "upper bound" if ladder.name == BEST_OF_N else "control"
+                kind: Kind = "upper bound" if ladder.upper_bound else "control"
                 pairs.append(
                     Pair(name, ladder.name, kind, paired_lift(column.scores, scores, results.clusters))
                 )
@@ -125,10 +127,11 @@ def _group_score(results: Scoresheet, column: Column) -> Score | None:
 
 def _warnings(folder: RunFolder, results: Scoresheet) -> Iterator[str]:
     items = len(results.rows)
-    samples = [column.status for name, column in results.controls.items() if name.startswith(SAMPLE_PREFIX)]
+    samples = attempts(results, Vote.pool)
     covered = {name: column.statuses.total() for name, column in results.strategies.items()}
-    if samples:
-        covered["the pool of samples"] = sum(map(any, zip(*samples, strict=True)))
+    if pooled := settings_in(Vote.pool, list(results.controls)).values():
+        statuses = (results.controls[name].status for name in pooled)
+        covered["the pool of samples"] = sum(map(any, zip(*statuses, strict=True)))
     if partial := [f"{name} covers {number:,}" for name, number in covered.items() if number < items]:
         yield (
             f"Of the {wording.count(items, 'item')}, {wording.listed(partial)}. "
@@ -138,7 +141,8 @@ def _warnings(folder: RunFolder, results: Scoresheet) -> Iterator[str]:
         (c.answered - int((~np.isnan(c.scores)).sum()) for c in results.strategies.values()), default=0
     ):
         yield f"No gold answer for {wording.count(no_gold, 'item')}, left out of accuracy."
-    if samples_are_identical(results):
+    answers = [[one.prediction for one in made if one.prediction is not None] for made in samples]
+    if {len(set(pool)) for pool in answers if len(pool) > 1} == {1}:
         yield (
             "On every item all samples gave identical answers, so vote and best-of-n are no better than one "
             "sample. Check that the model or its server honours temperature and seed."

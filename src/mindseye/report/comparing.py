@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mindseye.report import wording
-from mindseye.report.results import Scoresheet
+from mindseye.report.scoresheet import Scoresheet
 from mindseye.report.summary import Comparison, Kind, Score, Slice, Verdict
 from mindseye.stats import ALPHA, Floats, Indices, Lift, accuracy_interval, holm, paired_lift
 

@@ -1,14 +1,20 @@
 """Other ways to spend a strategy's compute, each matched to its mean cost."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from mindseye.core.controls import RESOLUTION_PREFIX, SAMPLE_PREFIX, Unit
+from mindseye.controls.control import Attempt, settings_in
+from mindseye.controls.planning import BUILT_IN
+from mindseye.core.units import Unit
 from mindseye.report import wording
-from mindseye.report.results import DIRECT, Column, Scoresheet
-from mindseye.report.summary import BEST_OF_N, RESOLUTION, VOTE, Match, Point
-from mindseye.stats import Floats, best_of_n_curve, vote_curve
+from mindseye.report.scoresheet import Column, Scoresheet
+from mindseye.report.summary import Match, Point
+from mindseye.stats import Floats
+from mindseye.store import RunFolder
 
 # Costs that differ only by rounding are equal.
 _SLACK = 1e-9
@@ -19,6 +25,7 @@ class Ladder:
     """A control at each setting that was run."""
 
     name: str
+    upper_bound: bool
     settings: list[float]
     scores: Floats
     """[item, setting]"""
@@ -83,56 +90,45 @@ class Ladder:
         return f"it costs {own}, {relation} than {wording.setting(self.name, self.settings[rung])} ({other})"
 
 
-def ladders(results: Scoresheet) -> list[Ladder]:
-    samples = list(_numbered(results, SAMPLE_PREFIX).values())
-    found = _sample_ladders(samples, results.unit) if samples else []
-    if sizes := _numbered(results, RESOLUTION_PREFIX):
-        if DIRECT in results.strategies:
-            sizes = dict(sorted({1.0: results.strategies[DIRECT], **sizes}.items()))
-        scores = np.column_stack([column.scores for column in sizes.values()])
-        costs = np.column_stack([column.cost(results.unit) for column in sizes.values()])
-        found.append(Ladder(RESOLUTION, list(sizes), scores, costs, results.unit))
-    return found
-
-
-def samples_are_identical(results: Scoresheet) -> bool:
-    """Whether no item's samples ever disagree, as when a server ignores the temperature."""
-    columns = _numbered(results, SAMPLE_PREFIX).values()
-    pools = 0
-    for pool in zip(*(column.predictions for column in columns), strict=True):
-        answers = [answer for answer in pool if answer is not None]
-        if len(set(answers)) > 1:
-            return False
-        pools += len(answers) > 1
-    return pools > 0
-
-
-def _numbered(results: Scoresheet, prefix: str) -> dict[float, Column]:
-    names = [name for name in results.controls if name.startswith(prefix)]
-    return dict(sorted({float(name.removeprefix(prefix)): results.controls[name] for name in names}.items()))
-
-
-def _sample_ladders(samples: list[Column], unit: Unit | None) -> list[Ladder]:
-    scores = np.column_stack([column.scores for column in samples])
-    usable = ~np.isnan(scores)
-    vote, best = np.full_like(scores, np.nan), np.full_like(scores, np.nan)
-    for row in np.flatnonzero(usable.any(axis=1)).tolist():
-        pool = [
-            (column.predictions[row], score == 1)
-            for column, score in zip(samples, scores[row].tolist(), strict=True)
-            if score in (0, 1)
-        ]
-        # A judge may accept a reply from which no answer could be read. It then votes for itself.
-        vote[row, : len(pool)] = vote_curve(
-            (answer or ("" if right else None), right) for answer, right in pool
+def ladders(folder: RunFolder, results: Scoresheet) -> list[Ladder]:
+    found = [
+        _ladder(
+            name,
+            control.upper_bound,
+            [made and control.score(made) for made in attempts(results, control.pool)],
+            results,
         )
-        best[row, : len(pool)] = best_of_n_curve(sum(right for _, right in pool), len(pool))
+        for name, control in BUILT_IN.items()
+    ]
+    for name, saved in folder.facts.controls.items():
+        rungs = saved.rungs[results.unit or "tokens"]
+        # An item whose label has changed since then has no attempts.
+        graded = zip(results.rows, attempts(results, saved.pool), strict=True)
+        found.append(
+            _ladder(name, saved.upper_bound, [made and rungs.get(item, []) for item, made in graded], results)
+        )
+    return [ladder for ladder in found if ladder.settings]
 
-    def mean_cost(*, repeat: bool) -> Floats:
-        costs = np.column_stack([column.cost(unit, repeat=repeat) for column in samples])
-        mean: Floats = np.where(usable, costs, 0).sum(axis=1) / np.maximum(usable.sum(axis=1), 1)
-        return mean[:, None]
 
-    costs = mean_cost(repeat=False) + mean_cost(repeat=True) * np.arange(len(samples))
-    counts = [float(n + 1) for n in range(len(samples))]
-    return [Ladder(VOTE, counts, vote, costs, unit), Ladder(BEST_OF_N, counts, best, costs, unit)]
+def attempts(results: Scoresheet, pool: str) -> list[list[Attempt]]:
+    """Each item's graded answers in a control's pool."""
+    by_item: list[list[Attempt]] = [[] for _ in results.rows]
+    for setting, name in settings_in(pool, list(results.controls)).items():
+        column = results.controls[name]
+        parts = (column.scores, column.cost(results.unit), column.cost(results.unit, repeat=True))
+        for made, prediction, numbers in zip(
+            by_item, column.predictions, np.column_stack(parts).tolist(), strict=True
+        ):
+            if not math.isnan(numbers[0]):
+                made.append(Attempt(setting, prediction, *numbers))
+    return by_item
+
+
+def _ladder(name: str, upper_bound: bool, by_item: Sequence[Sequence[Any]], results: Scoresheet) -> Ladder:
+    settings = sorted({float(setting) for rungs in by_item for setting, _, _ in rungs})
+    places = {setting: place for place, setting in enumerate(settings)}
+    scores, costs = np.full((2, len(by_item), len(settings)), np.nan)
+    for row, rungs in enumerate(by_item):
+        for setting, score, cost in rungs:
+            scores[row, places[setting]], costs[row, places[setting]] = score, cost
+    return Ladder(name, upper_bound, settings, scores, costs, results.unit)

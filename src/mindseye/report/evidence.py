@@ -8,7 +8,7 @@ from mindseye.core.image import Box
 from mindseye.core.problem import Corners, Example
 from mindseye.core.trace import ToolCall, Trace
 from mindseye.report.comparing import score
-from mindseye.report.results import Scoresheet
+from mindseye.report.scoresheet import Scoresheet
 from mindseye.report.summary import Evidence
 from mindseye.store import RunFolder
 

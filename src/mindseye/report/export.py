@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from mindseye.core.errors import InputError
-from mindseye.core.text import inert, printable
 from mindseye.core.usage import Usage
+from mindseye.errors import InputError
+from mindseye.io.files import replacing
+from mindseye.io.text import inert, printable
 from mindseye.report.costs import itemise
-from mindseye.report.files import replacing
-from mindseye.report.results import chosen_strategies
+from mindseye.report.scoresheet import chosen_strategies
 from mindseye.store import RunFolder
 
 _TYPES = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from mindseye.report.comparing import slices
 from mindseye.report.costs import itemise
-from mindseye.report.results import Scoresheet
+from mindseye.report.scoresheet import Scoresheet
 from mindseye.report.summary import Breakdown, Correlation, Ratings
 from mindseye.stats import Indices, correlate, rank_shares
 from mindseye.store.facts import Descriptions, Marks, VbpScores

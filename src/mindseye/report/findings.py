@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mindseye.report import wording
-from mindseye.report.summary import BEST_OF_N, Comparison, Finding, Match
+from mindseye.report.summary import Comparison, Finding, Match
 
 
 def find(
@@ -29,7 +29,7 @@ def find(
             details += [*([base.note] if base.note else []), reach(base)]
     unmatched: dict[str, list[str]] = {}
     for match in matches:
-        if match.strategy == strategy and match.reason and match.control != BEST_OF_N:
+        if match.strategy == strategy and match.reason and not wording.is_oracle(match.control):
             unmatched.setdefault(match.reason, []).append(match.control)
     details += [
         f"{wording.listed(names)} cannot be matched: {reason}." for reason, names in unmatched.items()

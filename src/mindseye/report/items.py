@@ -10,7 +10,7 @@ import numpy as np
 from mindseye.core.image import Image
 from mindseye.core.trace import ModelCall, Thought, ToolCall, Trace
 from mindseye.report import wording
-from mindseye.report.results import Scoresheet
+from mindseye.report.scoresheet import Scoresheet
 from mindseye.report.thumbnails import MAX_PICTURES, thumbnails
 from mindseye.store import RunFolder
 

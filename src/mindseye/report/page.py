@@ -9,11 +9,11 @@ from typing import Any
 import jinja2
 
 from mindseye.core.display import NO_MATHS
+from mindseye.io.files import replacing
 from mindseye.report import figures, findings, tables, wording
 from mindseye.report.analysis import analyse
-from mindseye.report.files import replacing
 from mindseye.report.items import Gallery, to_script
-from mindseye.report.results import load
+from mindseye.report.scoresheet import load
 from mindseye.report.summary import Summary
 from mindseye.store import RunFolder
 

@@ -16,7 +16,7 @@ from mindseye.store import RunFolder
 _MAX_COLUMNS = 10
 
 
-class Run(Record):
+class Entry(Record):
     path: str
     model: str
     data: str
@@ -32,8 +32,8 @@ class Cell:
         return "-" if self.accuracy is None else f"{100 * self.accuracy:.1f}"
 
 
-class Study(Record):
-    runs: tuple[Run, ...]
+class SideBySide(Record):
+    runs: tuple[Entry, ...]
     differences: dict[str, dict[str, str]]
     """Each setting that is not the same in all runs, with its value in each."""
     warnings: tuple[str, ...]
@@ -105,7 +105,7 @@ def _accuracy(summary: Summary | None, strategy: str, category: str | None) -> f
     return score.accuracy if score else None
 
 
-def compare_runs(paths: Sequence[Path], out: Path) -> Study:
+def compare_runs(paths: Sequence[Path], out: Path) -> SideBySide:
     """Write each run's own report, and to `out` the page that sets them side by side."""
     runs, settings, items = [], {}, {}
     for path in paths:
@@ -119,7 +119,7 @@ def compare_runs(paths: Sequence[Path], out: Path) -> Study:
             }
             items[str(path)] = digest_of(sorted(example.fingerprint() for example in folder.examples()))
         data = (summary.data or "accuracy") + (" (synthetic)" if summary.synthetic else "")
-        runs.append(Run(path=str(path), model=summary.model or str(path), data=data, summary=summary))
+        runs.append(Entry(path=str(path), model=summary.model or str(path), data=data, summary=summary))
     repeats = Counter((run.model, run.data) for run in runs)
     runs = [
         run.model_copy(update={"model": f"{run.model} ({run.path})"})
@@ -127,11 +127,11 @@ def compare_runs(paths: Sequence[Path], out: Path) -> Study:
         else run
         for run in runs
     ]
-    study = Study(
+    compared = SideBySide(
         runs=tuple(runs), differences=_differences(settings), warnings=tuple(_warnings(runs, items))
     )
-    write_page("runs.html", out, study=study)
-    return study
+    write_page("runs.html", out, compared=compared)
+    return compared
 
 
 def _differences(settings: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
@@ -145,7 +145,7 @@ def _differences(settings: dict[str, dict[str, str]]) -> dict[str, dict[str, str
     return found
 
 
-def _warnings(runs: Sequence[Run], items: dict[str, str]) -> Iterator[str]:
+def _warnings(runs: Sequence[Entry], items: dict[str, str]) -> Iterator[str]:
     for one, other in combinations(runs, 2):
         if one.data == other.data and items[one.path] != items[other.path]:
             yield (

@@ -5,16 +5,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from mindseye.core.controls import Unit
 from mindseye.core.record import Record
+from mindseye.core.units import Unit
 
 Verdict = Literal["helps", "hurts", "no evidence"]
 Kind = Literal["baseline", "control", "upper bound", "ablation"]
 Reading = Literal["content", "presence", "cannot tell"]
 Cost = dict[str, int | float | None]
 """The fields of `Usage`, with `tokens` and `money`. None is unknown."""
-
-VOTE, BEST_OF_N, RESOLUTION = "vote", "best-of-n", "resolution"
 
 
 class Score(Record):
@@ -82,7 +80,7 @@ class Match(Record):
     control: str
     matched: bool
     setting: float | None = None
-    """The number of samples, or how many times larger the longest edge is."""
+    """For example the number of samples, or how many times larger the longest edge is."""
     cost: float | None = None
     accuracy: float | None = None
     reason: str | None = None
@@ -176,8 +174,3 @@ class Summary(Record):
     def errors(self) -> int:
         """How many results ended in an error, those of the controls included."""
         return self.control_errors + sum(strategy.errors for strategy in self.strategies.values())
-
-    def __str__(self) -> str:
-        from mindseye.report.terminal import render
-
-        return render(self)

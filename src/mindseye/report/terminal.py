@@ -5,11 +5,16 @@ from collections.abc import Iterable
 
 from rich.cells import cell_len
 
-from mindseye.core.text import printable
+from mindseye.io.text import printable
 from mindseye.report import tables
 from mindseye.report.summary import Ablation, Finding, Summary
 
 _WIDTH = 100
+
+
+class PrintedSummary(Summary):
+    def __str__(self) -> str:
+        return render(self)
 
 
 def render(summary: Summary) -> str:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import PIL.Image
 
-from mindseye.core.decoding import decode_upright
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
+from mindseye.io.decoding import decode_upright
 
 MAX_PICTURES = 40_000
 # All pictures share these pixels, about 40 MB of page when they are photographs.

@@ -1,7 +1,9 @@
 """Numbers and names as the terminal and the page both show them."""
 
-from mindseye.core.controls import Unit
-from mindseye.report.summary import BEST_OF_N, RESOLUTION, Comparison, Cost, Score
+from mindseye.controls import Control
+from mindseye.controls.planning import BUILT_IN
+from mindseye.core.units import Unit
+from mindseye.report.summary import Comparison, Cost, Score
 
 UNKNOWN = "unknown"
 UNIT_NAMES: dict[Unit | None, str] = {
@@ -90,13 +92,15 @@ def spending(cost: Cost) -> str:
 
 
 def setting(control: str, value: float) -> str:
-    if control == RESOLUTION:
-        return f"{value:.3g}x the edge"
-    return f"{value:.3g} sample{'' if value == 1 else 's'}"
+    return BUILT_IN.get(control, Control()).describe(value)
+
+
+def is_oracle(control: str) -> bool:
+    return BUILT_IN.get(control, Control()).upper_bound
 
 
 def control_name(control: str) -> str:
-    return f"{control} (oracle)" if control == BEST_OF_N else control
+    return f"{control} (oracle)" if is_oracle(control) else control
 
 
 def verdict(comparison: Comparison) -> str:

@@ -4,12 +4,13 @@ import asyncio
 import math
 from weakref import WeakValueDictionary
 
-from mindseye.core.errors import InputError, RunStopped
+from mindseye.core.forwarding import Forwarding
 from mindseye.core.model import Model, Reply, Request
 from mindseye.core.usage import Prices
+from mindseye.errors import InputError, RunStopped
 
 
-class Budgeted:
+class Budgeted(Forwarding):
     """`model`, but no call starts once `max_cost` is spent.
 
     Calls under way finish, so spending can pass the cap by the cost of `model.concurrency` calls.
@@ -19,11 +20,8 @@ class Budgeted:
     def __init__(self, model: Model, prices: Prices, max_cost: float) -> None:
         if not 0 <= max_cost < math.inf:
             raise InputError(f"--max-cost is {max_cost}. Give an amount of 0 or more.")
-        self.settings = model.settings
-        self.abilities = model.abilities
-        self.concurrency = model.concurrency
+        super().__init__(model)
         self.spent = 0.0
-        self._model = model
         self._prices = prices
         self._max_cost = max_cost
         self._lost_count = False
@@ -34,7 +32,7 @@ class Budgeted:
         slots = self._slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(self.concurrency))
         async with slots:
             self._check()
-            reply = await self._model.generate(request)
+            reply: Reply = await self._wrapped.generate(request)
             cost = reply.usage.money(self._prices)
             self._lost_count |= cost is None
             self.spent += cost or 0

@@ -1,30 +1,28 @@
 """What a run would cost, before any of it is paid for."""
 
-import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from mindseye.core.controls import CONTROL_PREFIX, RESOLUTION_PREFIX, SAMPLE_PREFIX, Unit, measure
-from mindseye.core.model import Model
+from mindseye.controls.control import Control, is_control
+from mindseye.controls.planning import PILOT_ITEMS, Plan
 from mindseye.core.problem import Example
 from mindseye.core.record import Record
-from mindseye.core.tool import Tool
+from mindseye.core.units import Unit, measure
 from mindseye.core.usage import Prices, Usage
-from mindseye.runner import rehearsal
-from mindseye.runner.controls import FACTORS, PILOT_ITEMS, Resolution, Sample
+from mindseye.runner import dry_run
+from mindseye.runner.dry_run import DryRun
+from mindseye.runner.experiment import Experiment
 from mindseye.runner.pinning import continuing
-from mindseye.runner.rehearsal import Rehearsal
-from mindseye.runner.study import Study
-from mindseye.session import Settings, Strategy
+from mindseye.session import Strategy
 from mindseye.store import RunFolder
 
-REHEARSED_ITEMS = 300
+PLAYED_ITEMS = 300
 _COUNTS = ("calls", "tool_calls", "bought_pictures", "input_tokens", "output_tokens")
 
 Scale = dict[str, float]
-"""For each count, how many real ones there are to a rehearsed one."""
+"""For each count, how many real ones there are to one of the dry run."""
 
 
 class Forecast(Record):
@@ -58,24 +56,13 @@ class Estimate(Record):
 
 
 async def estimate(
-    examples: Sequence[Example],
-    strategies: Mapping[str, Strategy],
-    model: Model,
-    settings: Settings,
-    tools: Mapping[str, Tool],
-    prices: Prices | None,
-    folder: RunFolder | None,
-    controls: bool,
-    *,
-    max_samples: int = 32,
+    experiment: Experiment, prices: Prices | None, folder: RunFolder | None, controls: Sequence[Control] = ()
 ) -> Estimate:
     """The calls, tokens and money for what `folder` lacks. No model or tool is called."""
-    study = continuing(Study(examples, strategies, model, settings, tools), folder)
-    yardstick = _Yardstick(study, folder)
-    planned = {
-        **strategies,
-        **(await _plan_controls(study, yardstick, prices, max_samples) if controls else {}),
-    }
+    experiment = continuing(experiment, folder)
+    examples, strategies = experiment.examples, experiment.strategies
+    yardstick = _Yardstick(experiment, folder)
+    planned = {**strategies, **await _plan_controls(experiment, yardstick, prices, controls)}
     scales = {name: await yardstick.scale(name, strategy) for name, strategy in planned.items()}
     finished = {name: folder.finished(name) if folder else set() for name in planned}
     by_lack: dict[tuple[str, ...], list[Example]] = defaultdict(list)
@@ -83,9 +70,9 @@ async def estimate(
         by_lack[tuple(name for name in planned if example.id not in finished[name])].append(example)
 
     rows: dict[str, dict[str, float]] = {_row_name(name): defaultdict(float) for name in planned}
-    stage = Rehearsal(study, folder)
+    stage = DryRun(experiment, folder)
     for lacking, alike in by_lack.items():
-        chosen = _sample(alike, REHEARSED_ITEMS)
+        chosen = _sample(alike, PLAYED_ITEMS)
         weight = len(alike) / len(chosen)
         for name in lacking:
             row, scale = rows[_row_name(name)], scales[name]
@@ -105,12 +92,12 @@ async def estimate(
 
 
 class _Yardstick:
-    """Corrects the guesses of a rehearsal by the items that a strategy has really finished."""
+    """Corrects the guesses of a dry run by the items that a strategy has really finished."""
 
-    def __init__(self, study: Study, folder: RunFolder | None) -> None:
-        self._study, self._folder = study, folder
-        self._stage = Rehearsal(study, None)
-        self._examples = {example.id: example for example in study.examples}
+    def __init__(self, experiment: Experiment, folder: RunFolder | None) -> None:
+        self._experiment, self._folder = experiment, folder
+        self._stage = DryRun(experiment, None)
+        self._examples = {example.id: example for example in experiment.examples}
 
     async def scale(self, name: str, strategy: Strategy) -> Scale:
         outcomes = self._folder.outcomes(name) if self._folder else ()
@@ -119,7 +106,7 @@ class _Yardstick:
             for row in outcomes
             if row.id in self._examples and row.grade.status != "error" and row.cost.tokens is not None
         )
-        rows = list(islice(usable, REHEARSED_ITEMS))
+        rows = list(islice(usable, PLAYED_ITEMS))
         real = Usage.total(row.cost for row in rows)
         guess = Usage.total(
             [(await self._stage.play(self._examples[row.id], strategy)).trace.cost for row in rows]
@@ -131,7 +118,7 @@ class _Yardstick:
     async def costs(self, name: str, strategy: Strategy) -> tuple[Usage, Usage]:
         """What some items cost together, and what one more sample of each would."""
         scale = await self.scale(name, strategy)
-        chosen = _sample(self._study.examples, PILOT_ITEMS)
+        chosen = _sample(self._experiment.examples, PILOT_ITEMS)
         traces = [(await self._stage.play(example, strategy)).trace for example in chosen]
 
         def scaled(costs: Iterable[Usage]) -> Usage:
@@ -142,27 +129,20 @@ class _Yardstick:
 
 
 async def _plan_controls(
-    study: Study, yardstick: _Yardstick, prices: Prices | None, max_samples: int
-) -> dict[str, Strategy]:
-    """As many samples and sizes as would match the dearest strategy."""
+    experiment: Experiment, yardstick: _Yardstick, prices: Prices | None, controls: Sequence[Control]
+) -> Mapping[str, Strategy]:
+    """As much of each as would match the dearest strategy."""
     unit: Unit = "money" if prices else "tokens"
-
-    async def costs(name: str, strategy: Strategy) -> list[float]:
-        return [measure(cost, unit, prices) or 0.0 for cost in await yardstick.costs(name, strategy)]
-
-    targets = [(await costs(*named))[0] for named in study.strategies.items() if named[0] != "direct"]
-    first, each = await costs(f"{SAMPLE_PREFIX}0", Sample(0))
-    needs = [math.ceil(1 + (target - first) / each) for target in targets if each]
-    samples = max([2, *(need for need in needs if need <= max_samples)])
-    planned: dict[str, Strategy] = {f"{SAMPLE_PREFIX}{number}": Sample(number) for number in range(samples)}
-    reached = 0.0
-    for factor in (1, *FACTORS) if any(example.problem.images for example in study.examples) else ():
-        name = f"{RESOLUTION_PREFIX}{factor}"
-        planned[name] = Resolution(factor)
-        before, reached = reached, (await costs(name, planned[name]))[0]
-        if not before < reached < max(targets, default=0):
+    plan = Plan(controls, experiment.examples)
+    costs: dict[str, tuple[float, float]] = {}
+    while plan.strategies:
+        for name, strategy in {**experiment.strategies, **plan.strategies}.items():
+            if name not in costs:
+                whole, repeat = await yardstick.costs(name, strategy)
+                costs[name] = measure(whole, unit, prices) or 0.0, measure(repeat, unit, prices) or 0.0
+        if not plan.grow(costs):
             break
-    return planned
+    return plan.strategies
 
 
 def _sample(examples: Sequence[Example], count: int) -> list[Example]:
@@ -170,7 +150,7 @@ def _sample(examples: Sequence[Example], count: int) -> list[Example]:
 
 
 def _row_name(name: str) -> str:
-    return "controls" if name.startswith(CONTROL_PREFIX) else name
+    return "controls" if is_control(name) else name
 
 
 def _is_guessed(row_name: str, scales: Mapping[str, Scale]) -> bool:
@@ -197,9 +177,9 @@ def _assumptions(
         yield f"Scaled to the items already finished: {', '.join(measured)}."
     if guessed:
         yield (
-            f"Guessed: {', '.join(guessed)}. A reply is {rehearsal.REPLY_TOKENS} tokens, a token is "
-            f"{rehearsal.CHARACTERS_PER_TOKEN} characters or a {rehearsal.PATCH_EDGE}-pixel square "
-            f"({rehearsal.MAX_IMAGE_TOKENS:,} at most an image), and a tool returns one picture."
+            f"Guessed: {', '.join(guessed)}. A reply is {dry_run.REPLY_TOKENS} tokens, a token is "
+            f"{dry_run.CHARACTERS_PER_TOKEN} characters or a {dry_run.PATCH_EDGE}-pixel square "
+            f"({dry_run.MAX_IMAGE_TOKENS:,} at most an image), and a tool returns one picture."
         )
         yield (
             "Hidden reasoning, or a strategy whose rounds depend on the replies, can cost many times more. "

@@ -3,20 +3,20 @@
 import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from mindseye.core.errors import MindseyeError
 from mindseye.core.problem import Example
+from mindseye.errors import MindseyeError
 from mindseye.grading import Grader
+from mindseye.runner.experiment import Experiment
 from mindseye.runner.progress import Progress
-from mindseye.runner.study import Study
 from mindseye.session import Journal, Strategy
 from mindseye.store import RunFolder
 
 
 class Runner:
     def __init__(
-        self, study: Study, folder: RunFolder, journal: Journal, grader: Grader, progress: Progress
+        self, experiment: Experiment, folder: RunFolder, journal: Journal, grader: Grader, progress: Progress
     ) -> None:
-        self.study, self.folder = study, folder
+        self.experiment, self.folder = experiment, folder
         self._journal, self._grader, self._progress = journal, grader, progress
         # A result that failed waits for the next command, so that no pass of this one pays for it again.
         self._failed: set[tuple[str, str]] = set()
@@ -45,7 +45,7 @@ class Runner:
 
         with self._progress.stage(label, total) as advance:
             async with asyncio.TaskGroup() as workers:
-                model = self.study.model
+                model = self.experiment.model
                 for _ in range(model.concurrency + getattr(model, "spare_items", 0)):
                     workers.create_task(work(advance))
         if self._stopped is not None:
@@ -61,7 +61,7 @@ class Runner:
         try:
             trace = self.folder.trace(example.id, name)
             if trace is None or trace.status == "error":
-                trace = await self.study.trace(example, strategy, self._journal)
+                trace = await self.experiment.trace(example, strategy, self._journal)
             grade = await self._grader.grade(example, trace)
             self.folder.save_results([(example.id, name, trace, grade)], self._grader.name)
         except MindseyeError as error:

@@ -8,18 +8,18 @@ from typing import Any, Protocol
 
 from pydantic import JsonValue
 
-from mindseye.core.errors import MindseyeError, ModelError, ToolError
 from mindseye.core.image import Image
 from mindseye.core.model import Ability, Message, Model, Reply, Request
+from mindseye.core.options import Settings
 from mindseye.core.problem import Problem
 from mindseye.core.record import digest_of
 from mindseye.core.tool import Tool, ToolResult
 from mindseye.core.trace import Answer, Call, ModelCall, Thought, ToolCall, Trace, charge
 from mindseye.core.usage import Usage
+from mindseye.errors import MindseyeError, ModelError, ToolError
 from mindseye.session import prompts
 from mindseye.session.answering import belief_in_choices, closing_for, read_answer
 from mindseye.session.journal import Journal
-from mindseye.session.settings import Settings
 
 # A model that can be cued still answers when its reasoning is cut short, so its limit can be tight.
 CUED_TOKENS = 128

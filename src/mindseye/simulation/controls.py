@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 from mindseye.simulation.parameters import Floats
 
 MAX_VOTERS = 1100

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mindseye.core.errors import InputError, unknown_name
-from mindseye.core.text import inert
+from mindseye.errors import InputError, unknown_name
+from mindseye.io.files import writing
+from mindseye.io.text import inert
 from mindseye.simulation.chain import valid_places, valid_steps
 from mindseye.simulation.parameters import DOMAINS, PROFILES, Parameters, as_profile
 
@@ -87,15 +88,6 @@ def write_plan(path: Path, plan: Plan, details: Mapping[str, Any] | None = None)
 
 def domain_name(typed: str) -> str:
     return "-".join(unicodedata.normalize("NFC", typed).lower().replace("_", " ").split())
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Give another --out.") from error
 
 
 def refuse_overwriting(out: Path | None, *inputs: Path | None) -> None:

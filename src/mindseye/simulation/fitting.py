@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import brentq, minimize_scalar
 from scipy.special import chdtrc, xlog1py, xlogy
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 from mindseye.simulation.chain import valid_steps
 from mindseye.simulation.files import domain_name, write_parameters
 from mindseye.simulation.parameters import Parameters, in_range

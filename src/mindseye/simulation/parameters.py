@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mindseye.core.errors import InputError, unknown_name
+from mindseye.errors import InputError, unknown_name
 
 Floats = NDArray[np.float64]
 

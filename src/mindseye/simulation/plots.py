@@ -10,8 +10,8 @@ from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from mindseye.io.files import writing
 from mindseye.simulation.exact import Forecast
-from mindseye.simulation.files import writing
 from mindseye.simulation.sweeping import Point
 
 STYLES: dict[str, dict[str, Any]] = {

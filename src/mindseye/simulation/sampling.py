@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 from mindseye.simulation.chain import Chain
 from mindseye.simulation.controls import split_budget
 from mindseye.simulation.exact import STRATEGIES, forecast

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mindseye.core.errors import InputError, unknown_name
+from mindseye.errors import InputError, unknown_name
 from mindseye.simulation.chain import Chain
 from mindseye.simulation.exact import Forecast, forecast_all
 from mindseye.simulation.files import parameter_name

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from mindseye.core.errors import InputError
-from mindseye.core.tables import Row, column_name, read_rows
+from mindseye.errors import InputError
+from mindseye.io.tables import Row, column_name, read_rows
 from mindseye.simulation.chain import valid_steps
 from mindseye.simulation.files import domain_name
 from mindseye.simulation.parameters import in_range

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from mindseye.stats.arrays import Floats, Indices
 
@@ -11,25 +12,18 @@ class Clusters:
     """Joins items that share a key, directly or through a chain of other items."""
 
     def __init__(self) -> None:
-        self._parents: list[int] = []
+        self._items = DisjointSet()
         self._first_with: dict[Hashable, int] = {}
 
     def add(self, keys: Iterable[Hashable]) -> None:
-        item = len(self._parents)
-        self._parents.append(item)
+        item = len(self._items)
+        self._items.add(item)
         for key in keys:
-            self._parents[self._root(item)] = self._root(self._first_with.setdefault(key, item))
+            self._items.merge(self._first_with.setdefault(key, item), item)
 
     def labels(self) -> Indices:
         """A number for each item, equal within a cluster."""
-        return np.array([self._root(item) for item in range(len(self._parents))], dtype=np.intp)
-
-    def _root(self, item: int) -> int:
-        parents = self._parents
-        while parents[item] != item:
-            parents[item] = parents[parents[item]]
-            item = parents[item]
-        return item
+        return np.array([self._items[item] for item in self._items], dtype=np.intp)
 
 
 def cluster_sums(values: Floats, labels: Indices) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from mindseye.core.errors import InputError, RunStopped
+from mindseye.errors import InputError, RunStopped
 
 FORMAT_VERSION = 1
 RESERVE_BYTES = 8 * 2**20

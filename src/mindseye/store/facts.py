@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from mindseye.core.record import Record
+from mindseye.core.units import Unit
 from mindseye.core.usage import Prices, Usage
 
 
@@ -43,6 +44,15 @@ class SavedProbe(Record):
     """PNG files in base64, by name."""
 
 
+class SavedControl(Record):
+    """A user's control."""
+
+    pool: str
+    upper_bound: bool
+    rungs: dict[Unit, dict[str, list[tuple[float, float, float]]]]
+    """By unit and item: setting, score and cost."""
+
+
 class Facts(Record):
     model_config = ConfigDict(extra="ignore")
 
@@ -61,3 +71,4 @@ class Facts(Record):
     descriptions: Descriptions | None = None
     vbp: VbpScores | None = None
     probes: dict[str, SavedProbe] = Field(default_factory=dict)
+    controls: dict[str, SavedControl] = Field(default_factory=dict)

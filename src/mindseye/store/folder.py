@@ -8,17 +8,17 @@ from typing import Any, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
 from mindseye.core.outcome import Grade, Outcome
 from mindseye.core.problem import Example
 from mindseye.core.record import Record
 from mindseye.core.tool import ToolResult
 from mindseye.core.trace import Trace
+from mindseye.errors import InputError
+from mindseye.io.files import DATABASE_NAME
 from mindseye.store.database import Database, saving
 from mindseye.store.facts import Facts
 
-DATABASE_NAME = "run.sqlite"
 Stored = TypeVar("Stored", bound=Record)
 
 

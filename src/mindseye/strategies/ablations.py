@@ -6,11 +6,11 @@ from typing import Any
 
 import PIL.Image
 
-from mindseye.core.errors import InputError, unknown_name
 from mindseye.core.image import Image
 from mindseye.core.model import Message, Reply
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
+from mindseye.errors import InputError, unknown_name
 from mindseye.session import Needs, Session, Strategy
 from mindseye.strategies.caption import DESCRIBE, DESCRIPTION_START
 from mindseye.strategies.nesting import Chooser, makes_thoughts, with_each_held

@@ -6,12 +6,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from mindseye.core.errors import InputError
 from mindseye.core.image import Box, Image
 from mindseye.core.model import AttentionMap, Reply
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
 from mindseye.core.usage import Usage
+from mindseye.errors import InputError
 from mindseye.session import Needs, Session, prompts
 from mindseye.strategies.zoom import CLOSE_UP, NOTHING_TO_ENLARGE
 

@@ -8,11 +8,11 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
-from mindseye.core.errors import InputError, ToolError
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
 from mindseye.drawing import Figure, completed, givens_of
 from mindseye.drawing.specs import KINDS
+from mindseye.errors import InputError, ToolError
 from mindseye.session import Session
 from mindseye.session.session import UNCUED_TOKENS
 from mindseye.simulation import read_plan

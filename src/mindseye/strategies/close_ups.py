@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mindseye.core.errors import ToolError
 from mindseye.core.image import Box, Image
 from mindseye.core.problem import Problem
 from mindseye.core.tool import ToolResult
 from mindseye.core.trace import Answer, Thought
+from mindseye.errors import ToolError
 from mindseye.session import Session
 from mindseye.strategies.relevance import excerpt
 from mindseye.strategies.zoom import CLOSE_UP
@@ -82,6 +82,9 @@ async def try_thoughts(problem: Problem, thoughts: Sequence[Thought], session: S
 
 
 async def answer_with(problem: Problem, thoughts: Sequence[Thought], session: Session) -> Answer:
-    """After `try_thoughts` it is the same call, which is not made again."""
+    """After `try_thoughts` it is the same call, which is neither made nor counted again."""
     noted = [session.note(thought) for thought in thoughts]
-    return await session.answer(problem, noted, reason=False, want_confidence=True)
+    answer = await session.answer(problem, noted, reason=False, want_confidence=True)
+    if session.calls.count(last := session.calls[-1]) > 1:
+        session.calls.remove(last)
+    return answer

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from pydantic import PositiveInt
 
-from mindseye.core.errors import ToolError
 from mindseye.core.image import Image
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
+from mindseye.errors import ToolError
 from mindseye.session import Session
 from mindseye.strategies.caption import DESCRIPTION_START
 

@@ -30,7 +30,7 @@ class Look:
 
     candidates: Annotated[int, Field(ge=1, le=8)] = 3
     tiles: Annotated[int, Field(ge=1, le=64)] = 6
-    threshold: Annotated[float, Field(ge=0, le=1)] = 0.8
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.75
     """No further candidate is tried once an answer is this probable."""
 
     needs = Needs(tools=("detect", "zoom"), optional_tools=("read",))

@@ -1,6 +1,7 @@
 """A visual thought that is the text on a page."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Annotated
@@ -18,6 +19,7 @@ from mindseye.strategies.close_ups import (
     explain,
     text_in,
     thoughts_first,
+    try_thoughts,
     use_if_there,
 )
 from mindseye.strategies.relevance import excerpt, relevance
@@ -26,15 +28,20 @@ NOTHING_TO_READ = "No text was found, so the model answered from the image alone
 # A square of this many lines is legible at 512 pixels.
 CROP_LINES = 28
 CROP_MARGIN = 0.02
+# The share of the text that is shown with a close-up, from which more would distract.
+BESIDE_CROP = 0.5
+# On one line, a small model takes a number and the time of day after it for one value.
+_TIME_AFTER_NUMBER = re.compile(r"(?<=\d) +(?=\d\d?:\d\d)")
 
 
 @dataclass(frozen=True)
 class Read:
-    """Show the model the image's text, and a close-up of where the question's words are printed."""
+    """Show the model the image's text and, if it is unsure, a close-up of where the question's words are."""
 
-    characters: Annotated[int, Field(ge=50, le=1_000_000)] = 1500
+    characters: Annotated[int, Field(ge=50, le=1_000_000)] = 500
     """A longer text is cut to the lines that bear on the question."""
-    crop: bool = True
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """No close-up is tried if the answer from the text is this probable."""
 
     needs = Needs(tools=("read", "zoom"))
 
@@ -51,16 +58,37 @@ class Read:
         }
         if not pages:
             explain(session, NOTHING_TO_READ)
-        thoughts = []
-        if self.crop and (
-            box := _likeliest_place(problem, [box for page in pages.values() for box in page.regions])
-        ):
-            thoughts.append(await close_up(problem, box, CROP_MARGIN, session))
-        for number, page in pages.items():
-            text = excerpt(page.text, problem.question, self.characters // len(pages))
-            heading = f"In image {number}:\n" if len(readings) > 1 else ""
-            thoughts.append(Thought(kind="text", text=heading + text, usage=page.usage))
-        return await answer_with(problem, thoughts, session)
+            return await answer_with(problem, (), session)
+
+        def texts(characters: int) -> Iterator[Thought]:
+            for number, page in pages.items():
+                heading = f"In image {number}:\n" if len(readings) > 1 else ""
+                text = excerpt(page.text, problem.question, max(1, characters // len(pages)))
+                yield Thought(
+                    kind="text", text=heading + _TIME_AFTER_NUMBER.sub("\n", text), usage=page.usage
+                )
+
+        thoughts = list(texts(self.characters))
+        place = _likeliest_place(problem, [box for page in pages.values() for box in page.regions])
+        if place is None:
+            return await answer_with(problem, thoughts, session)
+        if not session.can("confidence"):
+            return await answer_with(
+                problem, [await close_up(problem, place, CROP_MARGIN, session), *thoughts], session
+            )
+        best = await try_thoughts(problem, thoughts, session)
+        if best.confidence is not None and best.confidence < self.threshold:
+            crop = await close_up(problem, place, CROP_MARGIN, session)
+            closer = await try_thoughts(
+                problem, [crop, *texts(round(self.characters * BESIDE_CROP))], session
+            )
+            explain(
+                session,
+                f"The model's confidence is {best.confidence:.2f} with the text, and "
+                f"{closer.confidence or 0:.2f} with a close-up too. The surer is kept.",
+            )
+            best = max(best, closer, key=lambda trial: trial.confidence or 0)
+        return await answer_with(problem, best.thoughts, session)
 
 
 async def read_images(problem: Problem, session: Session) -> list[ToolResult | None]:

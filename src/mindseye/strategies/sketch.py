@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from mindseye.core.errors import InputError, ToolError
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
 from mindseye.drawing import Figure, figures_in, parse_figure
 from mindseye.drawing.specs import KINDS, as_data, figure_guide, figure_schema
 from mindseye.drawing.tools import draw_in
+from mindseye.errors import InputError, ToolError
 from mindseye.session import Session
 
 DRAW_PROBLEM = (

@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from mindseye.core.errors import ToolError
 from mindseye.core.image import Box, Image
 from mindseye.core.problem import Problem
 from mindseye.core.tool import Tool
 from mindseye.core.trace import Thought
+from mindseye.errors import ToolError
 from mindseye.session import Needs, Session
 from mindseye.strategies.actions import action_schemas, menu_line, offered_parameters, takes_image
 from mindseye.tools.arguments import KIND, PictureArgument

@@ -5,9 +5,9 @@ from typing import Annotated
 import PIL.Image
 from pydantic import Field
 
-from mindseye.core.errors import ToolError
 from mindseye.core.image import Box, Image
 from mindseye.core.tool import ToolResult
+from mindseye.errors import ToolError
 from mindseye.tools.arguments import FOR_STRATEGIES, Corners, ImageSize
 
 # About one tile of a vision encoder. Smaller crops are scaled up to it, which costs a tiling model nothing.

@@ -10,9 +10,9 @@ import PIL.Image
 from pydantic import AfterValidator, ConfigDict, JsonValue, ValidationError, create_model
 from pydantic.errors import PydanticUserError
 
-from mindseye.core.errors import InputError, RunStopped, ToolError
 from mindseye.core.image import Image
 from mindseye.core.tool import ToolResult
+from mindseye.errors import InputError, RunStopped, ToolError
 from mindseye.tools.arguments import Picture
 
 # What a function receives for each way of asking for a picture.

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from pydantic import Field
 
-from mindseye.core.errors import InputError, RunStopped, ToolError
 from mindseye.core.image import Image
 from mindseye.core.tool import ToolResult
 from mindseye.core.usage import Usage
+from mindseye.errors import InputError, RunStopped, ToolError
 from mindseye.tools.arguments import FOR_STRATEGIES
 from mindseye.tools.function import FunctionTool
 from mindseye.tools.lazy import Lazy, NeuralTool

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
-from mindseye.core.errors import InputError, ToolError, needs_extra
+from mindseye.errors import InputError, ToolError, needs_extra
 from mindseye.neural.worker import compute
 from mindseye.tools.function import FunctionTool
 

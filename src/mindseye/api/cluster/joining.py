@@ -11,8 +11,8 @@ import ray
 import ray.cloudpickle
 import ray.util
 
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
+from mindseye.errors import InputError
 
 
 @contextmanager

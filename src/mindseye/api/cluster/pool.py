@@ -2,15 +2,15 @@
 
 import asyncio
 import logging
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import ray
+from cachetools import LRUCache
 
 from mindseye.api.cluster.worker import Offer, Worker
-from mindseye.core.errors import InputError, MindseyeError, ModelError, RunStopped
+from mindseye.errors import InputError, MindseyeError, ModelError, RunStopped
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Pool:
         self._load_arguments = load_arguments
         self._actors: list[Any] = []
         self._members: list[_Member] = []
-        self._homes: OrderedDict[str, _Member] = OrderedDict()
+        self._homes: LRUCache[str, _Member] = LRUCache(REMEMBERED_IMAGES)
         self._joining: set[asyncio.Task[None]] = set()
         self.offer: Offer | None = None
 
@@ -75,9 +75,6 @@ class Pool:
     def _home(self, shard: str) -> _Member:
         if self._homes.get(shard) not in self._members:
             self._homes[shard] = min(self._members, key=lambda member: member.calls)
-        self._homes.move_to_end(shard)
-        if len(self._homes) > REMEMBERED_IMAGES:
-            self._homes.popitem(last=False)
         return self._homes[shard]
 
     def _replace(self, member: _Member) -> None:
@@ -104,9 +101,10 @@ class Pool:
         if isinstance(offer, MindseyeError):
             raise offer
         self.offer = self.offer or offer
-        if (offer.settings, offer.tools) != (self.offer.settings, self.offer.tools):
+        if (offer.model.settings, offer.tools) != (self.offer.model.settings, self.offer.tools):
             raise InputError(
-                f"Ray workers loaded different models or tools: {offer.settings} and {self.offer.settings}. "
+                "Ray workers loaded different models or tools: "
+                f"{offer.model.settings} and {self.offer.model.settings}. "
                 "Set --dtype, and a revision as in hf/ORG/NAME@REVISION."
             )
         self._members.append(member)

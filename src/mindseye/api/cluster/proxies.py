@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import JsonValue
@@ -10,19 +9,20 @@ from pydantic import JsonValue
 from mindseye.api.cluster.joining import connected, shares_of_cluster
 from mindseye.api.cluster.pool import Pool
 from mindseye.api.cluster.worker import Offer
-from mindseye.api.options import UserTool, tools_from
-from mindseye.core.errors import MindseyeError
+from mindseye.api.loading import UserTool, tools_from
+from mindseye.core.forwarding import Forwarding
 from mindseye.core.image import Image
 from mindseye.core.model import Model, Reply, Request
 from mindseye.core.tool import Tool, ToolResult
+from mindseye.errors import MindseyeError
 from mindseye.session import Needs
 
 
-class _Model:
+class _Model(Forwarding):
     def __init__(self, pool: Pool, offer: Offer, workers: int) -> None:
+        super().__init__(offer.model)
         self._pool = pool
-        self.settings, self.abilities = offer.settings, offer.abilities
-        self.concurrency = offer.concurrency * workers
+        self.concurrency = offer.model.concurrency * workers
 
     async def generate(self, request: Request) -> Reply:
         shard = request.images[0].digest if request.images else str(request.messages[0].parts[0])[:200]
@@ -32,28 +32,23 @@ class _Model:
         return reply
 
 
-@dataclass
-class _Tool:
-    pool: Pool
-    left_out: dict[str, str]
-    name: str
-    settings: Mapping[str, JsonValue]
-    description: str
-    parameters: Mapping[str, Any]
-    takes_image: bool
+class _Tool(Forwarding):
+    def __init__(self, pool: Pool, offer: Offer, name: str) -> None:
+        super().__init__(offer.tools[name])
+        self._pool, self._left_out = pool, offer.left_out
 
     @property
     def failure(self) -> str | None:
-        return self.left_out.get(self.name)
+        return self._left_out.get(self.name)
 
     async def prepare(self) -> None:
         """The workers have."""
 
     async def __call__(self, image: Image | None, arguments: Mapping[str, JsonValue]) -> ToolResult:
         shard = image.digest if image else str(arguments)[:200]
-        result, failure = await self.pool.call(shard, "use", self.name, image, arguments)
+        result, failure = await self._pool.call(shard, "use", self.name, image, arguments)
         if failure is not None:
-            self.left_out[self.name] = failure
+            self._left_out[self.name] = failure
         if isinstance(result, ToolResult):
             return result
         raise result
@@ -77,7 +72,7 @@ async def hosted(
         pool = Pool([model, needs.without_tools(own), options])
         try:
             offer = await pool.start(shares)
-            built_in = {facts["name"]: _Tool(pool, offer.left_out, **facts) for facts in offer.tools}
+            built_in = {name: _Tool(pool, offer, name) for name in offer.tools}
             yield (_Model(pool, offer, len(shares)), {**own, **built_in}, offer.left_out, offer.versions)
         finally:
             pool.close()

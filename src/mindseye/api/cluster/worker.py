@@ -2,29 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 from pydantic import JsonValue
 
-from mindseye.api.options import model_from, tools_from
-from mindseye.core.errors import MindseyeError
+from mindseye.api.loading import model_from, tools_from
+from mindseye.core.forwarding import plain_attributes
 from mindseye.core.image import Image
-from mindseye.core.model import Ability, Model, Reply, Request
+from mindseye.core.model import Model, Reply, Request
 from mindseye.core.tool import ToolResult
+from mindseye.errors import MindseyeError
 from mindseye.runner.pinning import loaded_versions
 from mindseye.session import Needs
-
-_TOOL_FACTS = ("name", "settings", "description", "parameters", "takes_image")
 
 
 @dataclass(frozen=True)
 class Offer:
     """What a worker has loaded."""
 
-    settings: Mapping[str, JsonValue]
-    abilities: frozenset[Ability]
-    concurrency: int
-    tools: list[dict[str, Any]]
+    model: SimpleNamespace
+    tools: dict[str, SimpleNamespace]
     left_out: dict[str, str]
     versions: dict[str, str]
 
@@ -40,15 +38,10 @@ class Worker:
             self._tools, self._left_out = await tools_from(needs, (), options)
         except MindseyeError as error:
             return error
-        tools = [{fact: getattr(tool, fact) for fact in _TOOL_FACTS} for tool in self._tools.values()]
-        return Offer(
-            dict(loaded.settings),
-            loaded.abilities,
-            loaded.concurrency,
-            tools,
-            self._left_out,
-            loaded_versions(),
-        )
+        tools = {name: plain_attributes(tool) for name, tool in self._tools.items()}
+        model_facts = plain_attributes(loaded)
+        model_facts.settings = dict(loaded.settings)
+        return Offer(model_facts, tools, self._left_out, loaded_versions())
 
     async def generate(self, request: Request) -> Reply | MindseyeError:
         try:

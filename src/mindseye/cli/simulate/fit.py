@@ -9,7 +9,7 @@ import typer
 
 from mindseye.cli.simulate import options
 from mindseye.cli.simulate.printing import print_json, print_table
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 
 _POOR_FIT = 0.01
 

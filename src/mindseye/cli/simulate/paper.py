@@ -16,7 +16,7 @@ def paper(
 ) -> None:
     """Recompute the checkpoint paper's tables and figures, beside its published values."""
     from mindseye.simulation.paper.page import write_study
-    from mindseye.simulation.paper.study import run_study
+    from mindseye.simulation.paper.replication import run_study
 
     study = run_study(seed)
     page, summary = write_study(study, out), study.summary()

@@ -8,7 +8,7 @@ import typer
 
 from mindseye.cli.simulate import options
 from mindseye.cli.simulate.printing import number, print_json, print_table
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 
 
 @options.with_parameter_flags

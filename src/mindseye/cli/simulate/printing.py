@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from mindseye.core.text import printable
+from mindseye.io.text import printable
 
 
 def print_json(content: Mapping[str, object]) -> None:

@@ -8,8 +8,8 @@ import typer
 
 from mindseye.cli.simulate import options
 from mindseye.cli.simulate.printing import print_json, print_table
-from mindseye.core.errors import InputError
-from mindseye.core.text import printable
+from mindseye.errors import InputError
+from mindseye.io.text import printable
 
 
 @options.with_parameter_flags

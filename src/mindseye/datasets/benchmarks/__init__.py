@@ -2,7 +2,6 @@
 
 import re
 
-from mindseye.core.tables import Row
 from mindseye.datasets.benchmarks.benchmark import Benchmark
 from mindseye.datasets.benchmarks.isobench import ISOBENCH, ISOBENCH_IMAGE
 from mindseye.datasets.benchmarks.mathematics import GEOMETRY3K, MATHVISION, MATHVISTA
@@ -11,6 +10,7 @@ from mindseye.datasets.benchmarks.perception import BLINK, MMVP, PUZZLEVQA, VSTA
 from mindseye.datasets.benchmarks.reasoning import BIG_BENCH_MISTAKE, COMT, M3COT, SCIENCEQA
 from mindseye.datasets.benchmarks.vlmevalkit import VLMEVALKIT
 from mindseye.datasets.table import Table
+from mindseye.io.tables import Row
 
 __all__ = ["BENCHMARKS", "Benchmark", "benchmark_named", "recognise"]
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mindseye.core.tables import Row
-from mindseye.datasets.answers import AnswerFormat
+from mindseye.core.options import AnswerFormat
 from mindseye.datasets.table import Table
+from mindseye.io.tables import Row
 
 Fields = dict[str, Any]
 """Values for the native columns, which override the row's own, and `structure`."""

@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mindseye.core.tables import Row
 from mindseye.datasets.benchmarks.benchmark import Benchmark, Fields, each_row, has_columns
 from mindseye.datasets.table import Table
+from mindseye.io.tables import Row
 
 
 @dataclass(frozen=True)

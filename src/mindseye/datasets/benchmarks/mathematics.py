@@ -1,9 +1,9 @@
 """MathVista, MATH-Vision and Geometry3K."""
 
-from mindseye.core.tables import Row
 from mindseye.datasets.benchmarks.benchmark import Benchmark, Fields, each_row, has_columns
 from mindseye.datasets.cells import as_list, unflatten
 from mindseye.datasets.columns import columns_by_field
+from mindseye.io.tables import Row
 
 
 def _mathvista(row: Row) -> Fields:

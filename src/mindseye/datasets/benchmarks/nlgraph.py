@@ -3,9 +3,9 @@
 import logging
 import re
 
-from mindseye.core.tables import Row
 from mindseye.datasets.benchmarks.benchmark import Benchmark, Convert, Fields
 from mindseye.datasets.table import Table
+from mindseye.io.tables import Row
 
 log = logging.getLogger(__name__)
 

@@ -4,11 +4,11 @@ import re
 from string import ascii_uppercase
 
 from mindseye.core.record import digest_of
-from mindseye.core.tables import Row
 from mindseye.datasets.benchmarks.benchmark import Benchmark, Fields, each_row, has_columns
 from mindseye.datasets.choices import choices_of, split_off_choices
 from mindseye.datasets.columns import columns_by_field
 from mindseye.datasets.table import Table
+from mindseye.io.tables import Row
 
 
 def mmvp_pair(index: str) -> str | None:

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from mindseye.core.tables import Row, cell_text
 from mindseye.datasets.benchmarks.benchmark import Benchmark, Fields, each_row, has_columns
 from mindseye.datasets.cells import as_list, unflatten
 from mindseye.datasets.choices import split_off_choices
+from mindseye.io.tables import Row, cell_text
 
 
 def _m3cot(row: Row) -> Fields:

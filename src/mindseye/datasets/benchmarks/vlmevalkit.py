@@ -4,11 +4,11 @@ import re
 from functools import cache
 from typing import Any
 
-from mindseye.core.tables import Row
 from mindseye.datasets.benchmarks.benchmark import Benchmark, Convert, Fields, has_columns
 from mindseye.datasets.benchmarks.perception import mmvp_pair
 from mindseye.datasets.choices import choices_of, split_off_choices
 from mindseye.datasets.table import Table
+from mindseye.io.tables import Row
 
 _CIRCULAR = re.compile("mmbench|ccbench|circular|mmcr")
 _ROTATION_STEP = 1_000_000

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from mindseye.core.errors import InputError
 from mindseye.drawing.language import Edge, Graph
 from mindseye.drawing.painting.boards import paint_cells
 from mindseye.drawing.painting.canvas import BLUE, GREEN, INK, PALE, RED, WHITE, Canvas, text_width, unit
 from mindseye.drawing.painting.network import lay_out
+from mindseye.errors import InputError
 
 # Past these sizes, edges cannot be told apart at 512 pixels, and the adjacency table reads better.
 MAX_LABELLED_EDGES = 45

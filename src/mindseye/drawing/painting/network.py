@@ -4,6 +4,8 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import shortest_path
 
 SWEEPS = 8
 CANDIDATES = 60
@@ -40,16 +42,13 @@ def lay_out(count: int, links: tuple[tuple[int, int], ...]) -> tuple[complex, ..
             here = [places[node].real, places[node].imag]
             options = (here + reach * random.normal(size=(CANDIDATES, 2))).clip(0, 1) @ np.array([1, 1j])
             options[0] = places[node]
-            places[node] = options[_muddle(node, options, places, pairs).argmin()]
+            places[node] = options[_clutter(node, options, places, pairs).argmin()]
     return tuple(map(complex, _stretched(places)))
 
 
 def _by_stress(count: int, pairs: np.ndarray) -> np.ndarray:
-    hops = np.full((count, count), np.inf)
-    hops[pairs[:, 0], pairs[:, 1]] = hops[pairs[:, 1], pairs[:, 0]] = 1
-    np.fill_diagonal(hops, 0)
-    for via in range(count):
-        hops = np.minimum(hops, hops[:, via, None] + hops[via])
+    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(count, count))
+    hops = shortest_path(links.toarray(), directed=False, unweighted=True)
     hops[np.isinf(hops)] = max(2.0, hops[np.isfinite(hops)].max() * 0.6 + 1)
     weights = np.where(hops > 0, 1 / np.maximum(hops, 1) ** 2, 0)
     # Unlike an eigenvector start, a circle does not depend on the linear algebra library.
@@ -71,7 +70,7 @@ def _stretched(places: np.ndarray) -> np.ndarray:
     return np.asarray(x + 1j * y)
 
 
-def _muddle(node: int, options: np.ndarray, places: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+def _clutter(node: int, options: np.ndarray, places: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """What each option costs. An edge that runs through another node is the worst: it reads as two edges."""
     own = (pairs == node).any(axis=1)
     neighbours = pairs[own].sum(axis=1) - node

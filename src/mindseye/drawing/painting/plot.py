@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mindseye.core.errors import InputError
 from mindseye.drawing.curves import Equation, parse_equation
 from mindseye.drawing.formula import number_in
 from mindseye.drawing.language import Curve, Plot, PlotSegment
 from mindseye.drawing.painting.canvas import FAINT, GREY, INK, STRONG, Canvas, Frame, text_width, unit
+from mindseye.errors import InputError
 
 SAMPLES = 601
 SEGMENT_COLOUR = "#b45309"

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 from pydantic import ValidationError
 
-from mindseye.core.errors import InputError
 from mindseye.core.problem import Problem
 from mindseye.drawing.language import Chess, Figure
 from mindseye.drawing.readers.edges import read_edge_lists
 from mindseye.drawing.readers.functions import read_functions
 from mindseye.drawing.readers.logic_forms import read_logic_forms, read_stated_measures
 from mindseye.drawing.readers.matrices import read_matrices
+from mindseye.errors import InputError
 
 MAX_QUESTION_LENGTH = 50_000
 _FEN = re.compile(r"(?<![\w/])(?:[pnbrqkPNBRQK1-8]{1,8}/){7}[pnbrqkPNBRQK1-8]{1,8}(?![\w/])(?: [wb]\b)?")

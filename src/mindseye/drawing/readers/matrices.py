@@ -4,11 +4,11 @@ import json
 import re
 from string import ascii_uppercase
 
-from mindseye.core.errors import InputError
 from mindseye.core.problem import Problem
 from mindseye.drawing.formula import number_in
 from mindseye.drawing.language import Edge, Figure, Graph, Matrices, Matrix
 from mindseye.drawing.readers.edges import endpoints, is_directed
+from mindseye.errors import InputError
 
 Rows = list[list[str]]
 

@@ -13,9 +13,9 @@ from inspect_ai.model import (
 )
 
 from mindseye.core.dataurl import from_data_url
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
 from mindseye.core.model import Message
+from mindseye.errors import InputError
 
 _KINDS: dict[str, Any] = {
     "system": ChatMessageSystem,

@@ -7,8 +7,8 @@ from typing import Any
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput, ModelUsage, modelapi
 from inspect_ai.tool import ToolChoice, ToolInfo
 
-from mindseye.core.errors import InputError
 from mindseye.core.model import Request
+from mindseye.errors import InputError
 from mindseye.integrations.inspect_ai.messages import from_inspect
 
 FIELD = "mindseye"

@@ -8,13 +8,13 @@ from inspect_ai.model import ModelOutput, get_model
 from inspect_ai.solver import TaskState
 
 from mindseye.api.asking import Result, one_strategy, solve
-from mindseye.api.options import UserTool, pick, refuse_unknown, tools_from
-from mindseye.core.errors import ModelError
+from mindseye.api.loading import UserTool, tools_from
+from mindseye.core.options import ToolOptions, pick, refuse_unknown
 from mindseye.core.tool import Tool
+from mindseye.errors import ModelError
 from mindseye.integrations.conversation import as_problem
-from mindseye.integrations.inspect_ai.borrowed import Borrowed, Interrupted
+from mindseye.integrations.inspect_ai.inspect_model import InspectModel, Interrupted
 from mindseye.integrations.inspect_ai.messages import from_inspect
-from mindseye.registry import ToolOptions
 from mindseye.session import Needs, Settings, Strategy
 
 
@@ -51,7 +51,7 @@ class Thinking:
                 )
         messages = await asyncio.to_thread(from_inspect, state.messages)
         problem, history = as_problem(messages, [choice.value for choice in state.choices])
-        model = Borrowed(get_model())
+        model = InspectModel(get_model())
         settings = pick(Settings, {"image_size": model.ours and model.ours.image_size, **self._options})
         # Each epoch is a sample of its own.
         settings = settings.model_copy(update={"seed": settings.seed + state.epoch - 1})

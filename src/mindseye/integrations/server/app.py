@@ -7,9 +7,9 @@ from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 from starlette.exceptions import HTTPException
 
-from mindseye.core.errors import MindseyeError
+from mindseye.errors import MindseyeError
 from mindseye.integrations.server import completion
-from mindseye.integrations.server.asked import Asked
+from mindseye.integrations.server.chat_request import ChatRequest
 from mindseye.integrations.server.errors import Refusal
 from mindseye.integrations.server.gate import Gate, Limits
 from mindseye.integrations.server.page import CONTENT_POLICY, render_page
@@ -42,12 +42,12 @@ def make_app(service: Service, limits: Limits) -> FastAPI:
 
     @app.post("/v1/chat/completions")
     async def chat(request: Request) -> Response:
-        asked = Asked.parse(await request.body())
-        work = await service.prepare(asked)
-        if asked.stream:
+        chat = ChatRequest.parse(await request.body())
+        work = await service.prepare(chat)
+        if chat.stream:
             headers = {"cache-control": "no-cache"}
-            return StreamingResponse(completion.chunks(asked, work), 200, headers, "text/event-stream")
-        return JSONResponse(await completion.whole(asked, work))
+            return StreamingResponse(completion.chunks(chat, work), 200, headers, "text/event-stream")
+        return JSONResponse(await completion.whole(chat, work))
 
     @app.exception_handler(MindseyeError)
     async def refuse(_: Request, error: MindseyeError) -> Response:

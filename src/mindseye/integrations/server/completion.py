@@ -9,19 +9,19 @@ from typing import Any
 
 from mindseye.api.asking import Result, describe
 from mindseye.core.dataurl import to_data_url
-from mindseye.core.errors import MindseyeError
 from mindseye.core.trace import Thought
 from mindseye.core.usage import Usage
-from mindseye.integrations.server.asked import Asked
+from mindseye.errors import MindseyeError
+from mindseye.integrations.server.chat_request import ChatRequest
 from mindseye.integrations.server.errors import Refusal
 from mindseye.integrations.server.service import Work
 
 PICTURE_EDGE = 1024
 
 
-async def whole(asked: Asked, work: Work) -> dict[str, Any]:
+async def whole(chat: ChatRequest, work: Work) -> dict[str, Any]:
     result = await work(None)
-    message, finish = _message(asked, result)
+    message, finish = _message(chat, result)
     choice = {
         "index": 0,
         "message": {"role": "assistant", **message},
@@ -29,17 +29,17 @@ async def whole(asked: Asked, work: Work) -> dict[str, Any]:
         "logprobs": None,
     }
     return {
-        **_head(asked, "chat.completion"),
+        **_head(chat, "chat.completion"),
         "choices": [choice],
         "usage": _usage(result.cost),
         "thoughts": [await _shown(thought) for thought in result.thoughts],
-        **_extras(asked, result),
+        **_extras(chat, result),
     }
 
 
-async def chunks(asked: Asked, work: Work) -> AsyncIterator[str]:
+async def chunks(chat: ChatRequest, work: Work) -> AsyncIterator[str]:
     """Each thought goes out as it is made, in a chunk with no content, which a plain client passes over."""
-    head = _head(asked, "chat.completion.chunk")
+    head = _head(chat, "chat.completion.chunk")
 
     def chunk(delta: dict[str, Any], finish: str | None = None, **more: Any) -> str:
         return _event({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], **more})
@@ -61,10 +61,10 @@ async def chunks(asked: Asked, work: Work) -> AsyncIterator[str]:
                 yield chunk({"content": item.removeprefix(sent)})
                 sent = item
         result = task.result()
-        message, finish = _message(asked, result)
+        message, finish = _message(chat, result)
         yield chunk({**message, "content": message["content"].removeprefix(sent)})
-        yield chunk({}, finish, **_extras(asked, result))
-        if asked.stream_options and asked.stream_options.include_usage:
+        yield chunk({}, finish, **_extras(chat, result))
+        if chat.stream_options and chat.stream_options.include_usage:
             yield _event({**head, "choices": [], "usage": _usage(result.cost)})
     except MindseyeError as error:
         yield _event(Refusal.of(error).body())
@@ -77,20 +77,20 @@ def _event(content: dict[str, Any]) -> str:
     return f"data: {json.dumps(content)}\n\n"
 
 
-def _head(asked: Asked, kind: str) -> dict[str, Any]:
+def _head(chat: ChatRequest, kind: str) -> dict[str, Any]:
     return {
         "id": f"chatcmpl-{uuid.uuid4().hex}",
         "object": kind,
         "created": int(time.time()),
-        "model": asked.model,
+        "model": chat.model,
     }
 
 
-def _message(asked: Asked, result: Result) -> tuple[dict[str, str], str]:
+def _message(chat: ChatRequest, result: Result) -> tuple[dict[str, str], str]:
     answer = result.trace.answer
     assert answer is not None
     end = min(
-        (answer.text.index(stop) for stop in asked.stop or () if stop and stop in answer.text), default=None
+        (answer.text.index(stop) for stop in chat.stop or () if stop and stop in answer.text), default=None
     )
     reasoning = {"reasoning_content": answer.reasoning} if answer.reasoning else {}
     return {
@@ -99,9 +99,9 @@ def _message(asked: Asked, result: Result) -> tuple[dict[str, str], str]:
     }, "length" if answer.truncated and end is None else "stop"
 
 
-def _extras(asked: Asked, result: Result) -> dict[str, Any]:
+def _extras(chat: ChatRequest, result: Result) -> dict[str, Any]:
     described = describe(result)
-    trace = {"trace": result.trace.model_dump(mode="json")} if asked.trace else {}
+    trace = {"trace": result.trace.model_dump(mode="json")} if chat.trace else {}
     return {name: described[name] for name in ("answer", "status", "cost")} | trace
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from starlette.responses import JSONResponse
 
-from mindseye.core.errors import InputError, MindseyeError, PromptTooLong, RunStopped
+from mindseye.errors import InputError, MindseyeError, PromptTooLong, RunStopped
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 

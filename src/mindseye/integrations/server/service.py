@@ -9,18 +9,20 @@ from string import ascii_uppercase
 from typing import Any
 
 from mindseye.api.asking import Result, one_strategy, solve
-from mindseye.api.options import UserTool, model_from, pick, tools_from
-from mindseye.core.errors import InputError, ModelError, PromptTooLong, unknown_name
+from mindseye.api.loading import UserTool, model_from, tools_from
+from mindseye.core.forwarding import Forwarding
 from mindseye.core.model import TEXT_LISTENER, Message, Model, Reply, Request
+from mindseye.core.options import pick
 from mindseye.core.problem import Problem
 from mindseye.core.tool import Tool
 from mindseye.core.trace import Answer, ModelCall, Thought, Trace
+from mindseye.errors import InputError, ModelError, PromptTooLong, unknown_name
 from mindseye.integrations.conversation import as_problem
-from mindseye.integrations.server.asked import Asked
+from mindseye.integrations.server.chat_request import ChatRequest
 from mindseye.integrations.server.errors import Refusal
 from mindseye.registry.specs import parse_spec
 from mindseye.registry.strategies import STRATEGIES, load_strategies, names_no_file
-from mindseye.runner.study import Study
+from mindseye.runner.experiment import Experiment
 from mindseye.session import Needs, Settings, Strategy
 
 PLAIN = "plain"
@@ -45,7 +47,7 @@ class Service:
     async def load(
         cls,
         model: str | Model,
-        strategies: Sequence[str | Strategy] = (),
+        strategies: str | Sequence[str | Strategy] = (),
         tools: Sequence[UserTool] = (),
         allow_urls: bool = False,
         **options: Any,
@@ -56,7 +58,7 @@ class Service:
         loaded = await model_from(model, options)
         needs = Needs.of(*wanted.values())
         if strategies:
-            Study([], wanted, loaded).check()
+            Experiment([], wanted, loaded).check()
         else:
             # As optional tools they load when a request first needs them, and one that cannot is left out.
             needs = Needs(optional_tools=(*needs.tools, *needs.optional_tools))
@@ -83,28 +85,28 @@ class Service:
             raise InputError("A request cannot name a file. Give this strategy to the server, with -s.")
         return one_strategy(name)
 
-    async def prepare(self, asked: Asked) -> Work:
+    async def prepare(self, chat: ChatRequest) -> Work:
         """Refuses a bad request now, while its status can still be set. Gives the work as a function."""
-        strategy = None if asked.model == PLAIN else self.strategy(asked.model)
-        messages = await asyncio.to_thread(asked.conversation, allow_urls=self.allow_urls)
-        settings = self._settings(asked)
+        strategy = None if chat.model == PLAIN else self.strategy(chat.model)
+        messages = await asyncio.to_thread(chat.conversation, allow_urls=self.allow_urls)
+        settings = self._settings(chat)
         if strategy is None:
-            messages[-1] = _with_choices(messages[-1], asked.choices)
-            return lambda listener: self._pass_through(asked, messages, settings, listener)
-        for name, wanted in {"response_format": asked.json_schema, "ignore_eos": asked.ignore_eos}.items():
+            messages[-1] = _with_choices(messages[-1], chat.choices)
+            return lambda listener: self._pass_through(chat, messages, settings, listener)
+        for name, wanted in {"response_format": chat.json_schema, "ignore_eos": chat.ignore_eos}.items():
             if wanted:
                 raise Refusal(400, "unsupported_parameter", f"`{name}` needs the model `{PLAIN}`.", name)
-        Study([], strategy, self.model).check()
-        problem, history = as_problem(messages, asked.choices)
+        Experiment([], strategy, self.model).check()
+        problem, history = as_problem(messages, chat.choices)
         return lambda listener: self._think(problem, history, strategy, settings, listener)
 
-    def _settings(self, asked: Asked) -> Settings:
+    def _settings(self, chat: ChatRequest) -> Settings:
         given = {
-            "max_tokens": asked.max_completion_tokens or asked.max_tokens,
-            "temperature": asked.temperature,
-            "image_size": asked.image_size,
+            "max_tokens": chat.max_completion_tokens or chat.max_tokens,
+            "temperature": chat.temperature,
+            "image_size": chat.image_size,
             # As on any chat server, two requests with no seed are two samples.
-            "seed": random.randrange(2**31) if asked.seed is None else asked.seed,
+            "seed": random.randrange(2**31) if chat.seed is None else chat.seed,
         }
         return self.settings.model_copy(
             update={name: each for name, each in given.items() if each is not None}
@@ -127,34 +129,31 @@ class Service:
         return result
 
     async def _pass_through(
-        self, asked: Asked, messages: Sequence[Message], settings: Settings, listener: Listener | None
+        self, chat: ChatRequest, messages: Sequence[Message], settings: Settings, listener: Listener | None
     ) -> Result:
         request = Request(
             messages=tuple(messages),
             max_tokens=settings.max_tokens or PLAIN_TOKENS,
             seed=settings.seed if settings.temperature else None,
-            json_schema=asked.json_schema,
-            ignore_eos=asked.ignore_eos,
+            json_schema=chat.json_schema,
+            ignore_eos=chat.ignore_eos,
             **settings.model_dump(include={"temperature", "image_size", "enlarge"}),
         )
         # Text that is sent cannot be taken back, and both of these may alter what is already written.
-        TEXT_LISTENER.set(None if asked.stop or asked.json_schema else listener)
+        TEXT_LISTENER.set(None if chat.stop or chat.json_schema else listener)
         reply = await self.model.generate(request)
         answer = Answer(text=reply.text, reasoning=reply.reasoning or "", truncated=reply.stop == "length")
         trace = Trace(calls=(ModelCall(request=request, reply=reply),), answer=answer, cost=reply.usage)
         return Result(None, trace.status, trace)
 
 
-class _Strict:
+class _Strict(Forwarding):
     """A prompt that is too long is the client's fault, so it must not end up as a trace's error."""
-
-    def __init__(self, model: Model) -> None:
-        self.settings, self.abilities, self.concurrency = model.settings, model.abilities, model.concurrency
-        self._model = model
 
     async def generate(self, request: Request) -> Reply:
         try:
-            return await self._model.generate(request)
+            reply: Reply = await self._wrapped.generate(request)
+            return reply
         except PromptTooLong as error:
             raise Refusal.of(error) from error
 

@@ -1,35 +1,27 @@
 """A cache bounded in bytes."""
 
-from collections import OrderedDict
+from operator import itemgetter
 from typing import Generic, TypeVar
+
+from cachetools import LRUCache
 
 Value = TypeVar("Value")
 
 
 class ByteCache(Generic[Value]):
-    """Drops the least recently used entries first."""
+    """Drops the least recently used entries first, and does not keep one that is larger than it."""
 
     def __init__(self, capacity: int) -> None:
-        self.capacity = capacity
-        self.bytes = 0
-        self._entries: OrderedDict[str, tuple[Value, int]] = OrderedDict()
+        self._entries: LRUCache[str, tuple[Value, int]] = LRUCache(capacity, getsizeof=itemgetter(1))
+        self.clear = self._entries.clear
 
-    def clear(self) -> None:
-        self._entries.clear()
-        self.bytes = 0
+    @property
+    def bytes(self) -> float:
+        return self._entries.currsize
 
     def get(self, key: str) -> Value | None:
-        if key not in self._entries:
-            return None
-        self._entries.move_to_end(key)
-        return self._entries[key][0]
+        return self._entries.get(key, (None, 0))[0]
 
     def put(self, key: str, value: Value, size: int) -> None:
-        if size > self.capacity:
-            return
-        if key in self._entries:
-            self.bytes -= self._entries.pop(key)[1]
-        self._entries[key] = (value, size)
-        self.bytes += size
-        while self.bytes > self.capacity:
-            self.bytes -= self._entries.popitem(last=False)[1][1]
+        if size <= self._entries.maxsize:
+            self._entries[key] = (value, size)

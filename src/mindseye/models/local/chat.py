@@ -6,9 +6,9 @@ from typing import Any
 import PIL.Image
 from jinja2 import TemplateError
 
-from mindseye.core.errors import ModelError
 from mindseye.core.image import Image
 from mindseye.core.model import Request
+from mindseye.errors import ModelError
 
 TILED_TYPES = ("idefics3", "smolvlm")
 ZERO_WIDTH_SPACE = "\u200b"

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from llguidance import LLMatcher
 
-from mindseye.core.errors import ModelError
+from mindseye.errors import ModelError
 from mindseye.models.local.vocabulary import Vocabulary
 
 # Whatever ends a value comes first, so taking the first byte that fits heads for the end of the document.

@@ -13,12 +13,12 @@ from itertools import count
 from typing import Any
 
 import torch
+from cachetools import LRUCache
 
 from mindseye.core.image import Image
 from mindseye.core.model import Reply, Request
 from mindseye.core.usage import Usage
 from mindseye.models.local.batch import Batch, page_names
-from mindseye.models.local.cache import ByteCache
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.decoder import TEXT_TYPES, Decoder
 from mindseye.models.local.prefill import Prefiller
@@ -81,7 +81,7 @@ class Engine:
         self.batch = Batch(self._decoder, cache_bytes * 11 // 16)
         self._arrived: list[_Arrival] = []
         self._tickets = count(1)
-        self._first_seen: ByteCache[int] = ByteCache(REMEMBERED_IMAGES)
+        self._first_seen: LRUCache[str, int] = LRUCache(REMEMBERED_IMAGES)
         self._waiting: deque[_Row] = deque()
         self._running: list[_Row] = []
         self._lock = threading.Lock()
@@ -94,8 +94,7 @@ class Engine:
             # Requests on an image that is already under way go first, while its prefix is still cached.
             ticket = place = next(self._tickets)
             for image in request.images[:1]:
-                place = self._first_seen.get(image.digest) or ticket
-                self._first_seen.put(image.digest, place, 1)
+                place = self._first_seen.setdefault(image.digest, ticket)
             heapq.heappush(self._arrived, (place, ticket, request, listener, future))
             if not self._scheduled:
                 self._scheduled = True

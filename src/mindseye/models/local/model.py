@@ -12,12 +12,12 @@ from safetensors import safe_open
 from transformers import AutoModelForImageTextToText
 from transformers.utils import cached_file
 
-from mindseye.core.errors import InputError, MindseyeError, ModelError
 from mindseye.core.model import TEXT_LISTENER, Ability, Reply, Request
 from mindseye.core.record import digest_of
+from mindseye.errors import InputError, MindseyeError, ModelError
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.engine import Engine, has_fast_path
-from mindseye.models.local.inside import Inside
+from mindseye.models.local.internals import Internals
 from mindseye.models.local.plain import PlainEngine
 from mindseye.models.local.processor import load_processor
 from mindseye.models.local.projections import join_projections
@@ -49,11 +49,11 @@ class LocalModel:
         chat, vocabulary = Chat(processor, network.config), Vocabulary(processor.tokenizer, network)
         rows = max_rows or (32 if network.device.type == "cpu" else 64)
         self.engine: Engine | PlainEngine
-        self.inside: Inside | None = None
+        self.internals: Internals | None = None
         if has_fast_path(network):
             cache_bytes = cache_bytes or _default_cache_bytes(network)
             self.engine = Engine(network, chat, vocabulary, rows, cache_bytes)
-            self.inside = Inside(network, chat, vocabulary, self.engine.vision)
+            self.internals = Internals(network, chat, vocabulary, self.engine.vision)
             self.abilities |= {"attention"}
             # An item has several requests in flight, so fewer items than rows fill the batch.
             self.concurrency = max(1, rows // 2)
@@ -97,8 +97,8 @@ class LocalModel:
 
     async def generate(self, request: Request) -> Reply:
         try:
-            if request.attention and self.inside:
-                return await compute(partial(self.inside.attention, request, request.attention))
+            if request.attention and self.internals:
+                return await compute(partial(self.internals.attention, request, request.attention))
             return await asyncio.wrap_future(self.engine.submit(request, TEXT_LISTENER.get()))
         except MindseyeError:
             raise

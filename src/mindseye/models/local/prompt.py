@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from mindseye.core.errors import ModelError
 from mindseye.core.model import Request
 from mindseye.core.record import digest_of
+from mindseye.errors import ModelError
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.vision import EncodedImage, Vision
 from mindseye.models.local.vocabulary import Vocabulary

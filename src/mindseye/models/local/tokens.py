@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from mindseye.core.errors import ModelError
 from mindseye.core.image import Image
 from mindseye.core.model import AttentionMap, Request
+from mindseye.errors import ModelError
 from mindseye.models.local import patches
 from mindseye.models.local.chat import TILED_TYPES, Chat
 from mindseye.models.local.vision import EncodedImage, Vision

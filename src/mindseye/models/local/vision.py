@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import torch
+from cachetools import LRUCache
 
 from mindseye.core.image import Image
 from mindseye.core.model import Request
@@ -35,7 +36,7 @@ class Vision:
     def __init__(self, network: Any, chat: Chat, cache_bytes: int) -> None:
         self._network, self._chat = network, chat
         self.cache: ByteCache[EncodedImage] = ByteCache(cache_bytes)
-        self._flops_by_shape: ByteCache[float | None] = ByteCache(REMEMBERED_SHAPES)
+        self._flops_by_shape: LRUCache[str, float | None] = LRUCache(REMEMBERED_SHAPES)
 
     def encode(self, image: Image, request: Request) -> EncodedImage:
         key = digest_of([image.digest, self._chat.picture_size(image, request)])
@@ -69,7 +70,7 @@ class Vision:
         for part in pixels.split(1, dim=1) if tiled_on_processor else [pixels]:
             shape = str(part.shape if grid is None else grid.tolist())
             output, usage = metered(partial(encode, part), self._flops_by_shape.get(shape))
-            self._flops_by_shape.put(shape, usage.flops, 1)
+            self._flops_by_shape[shape] = usage.flops
             features += output.pooler_output
             usages.append(usage)
         return torch.cat(features), Usage.total(usages)

@@ -8,6 +8,7 @@ from transformers.activations import GELUTanh
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
+from mindseye.neural.hardware import cpu_has
 from mindseye.neural.kernels import fuse_tanh_gelu
 
 BY_HEAD = "mindseye_by_head"
@@ -29,7 +30,7 @@ def tune_vision(network: Any, precision: torch.dtype) -> None:
 
 def _fused_attention_is_slow(device: torch.device, precision: torch.dtype) -> bool:
     """Short of AMX, torch's fused attention multiplies bfloat16 no faster than float32."""
-    native = torch.cpu._is_avx512_bf16_supported() and not torch.cpu._is_amx_tile_supported()
+    native = cpu_has("avx512_bf16") and not cpu_has("amx_tile")
     return bool(native and device.type == "cpu" and precision == torch.bfloat16)
 
 

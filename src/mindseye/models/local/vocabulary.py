@@ -9,8 +9,8 @@ from typing import Any
 import llguidance
 import llguidance.hf
 
-from mindseye.core.errors import ModelError, PromptTooLong
 from mindseye.core.model import Closing
+from mindseye.errors import ModelError, PromptTooLong
 
 UNSTATED_CONTEXT = 32_768
 

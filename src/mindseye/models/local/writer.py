@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from mindseye.core.errors import ModelError
 from mindseye.core.model import Closing, Reply, Request
 from mindseye.core.usage import Usage
+from mindseye.errors import ModelError
 from mindseye.models.local.constraint import JsonConstraint
 from mindseye.models.local.vocabulary import Vocabulary
 

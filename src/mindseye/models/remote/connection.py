@@ -16,7 +16,7 @@ from typing import Any
 import httpx2
 import openai
 
-from mindseye.core.errors import ModelError, RunStopped
+from mindseye.errors import ModelError, RunStopped
 from mindseye.models.remote.endpoint import Endpoint
 from mindseye.models.remote.replies import read_complaint
 

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 import httpx2
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 
 OPENAI_URL = "https://api.openai.com/v1"
 HIDDEN = "[hidden]"

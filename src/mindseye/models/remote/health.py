@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 
-from mindseye.core.errors import ModelError, RunStopped
+from mindseye.errors import ModelError, RunStopped
 from mindseye.models.remote.connection import Unreachable
 
 FAILURES_BEFORE_CHECK = 8

@@ -2,14 +2,16 @@
 
 import asyncio
 import threading
-from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
+
+from cachetools import LRUCache
 
 from mindseye.core.dataurl import to_data_url
 from mindseye.core.image import Image
 
 MAX_CACHED_BYTES = 128 * 2**20
-MAX_CACHED_IMAGES = 2048
+# However short its URL, an entry counts for this much.
+LEAST_BYTES = 2**16
 
 _Key = tuple[str, int | None, bool]
 
@@ -19,14 +21,14 @@ class DataUrls:
         self._threads = ThreadPoolExecutor(max_workers=4, thread_name_prefix="mindseye-encode")
         self._lock = threading.Lock()
         self._pending: dict[_Key, Future[str]] = {}
-        self._ready: OrderedDict[_Key, str] = OrderedDict()
-        self._bytes = 0
+        self._ready: LRUCache[_Key, str] = LRUCache(
+            MAX_CACHED_BYTES, lambda url: min(max(len(url), LEAST_BYTES), MAX_CACHED_BYTES)
+        )
 
     async def get(self, image: Image, longest_edge: int | None, enlarge: bool) -> str:
         key = (image.digest, longest_edge, enlarge)
         with self._lock:
             if key in self._ready:
-                self._ready.move_to_end(key)
                 return self._ready[key]
             if key not in self._pending:
                 self._pending[key] = self._threads.submit(self._make, key, image)
@@ -39,9 +41,6 @@ class DataUrls:
             url = to_data_url(image, key[1], key[2])
             with self._lock:
                 self._ready[key] = url
-                self._bytes += len(url)
-                while self._bytes > MAX_CACHED_BYTES or len(self._ready) > MAX_CACHED_IMAGES:
-                    self._bytes -= len(self._ready.popitem(last=False)[1])
             return url
         finally:
             with self._lock:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import PIL.Image
 from pydantic import JsonValue
 
-from mindseye.core.errors import ModelError, RunStopped
 from mindseye.core.image import Image
 from mindseye.core.model import Ability, Message, Reply, Request
+from mindseye.errors import ModelError, RunStopped
 from mindseye.models.remote.connection import Connection, Pace, Rejected
 from mindseye.models.remote.dialect import Dialect, blamed_parameter
 from mindseye.models.remote.endpoint import Endpoint

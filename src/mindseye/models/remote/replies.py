@@ -6,9 +6,9 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import Any
 
-from mindseye.core.errors import ModelError
 from mindseye.core.model import LONE_LETTER, Reply, Request
 from mindseye.core.usage import Usage
+from mindseye.errors import ModelError
 
 _FAILED_FINISHES = {
     "content_filter": "The server's content filter blocked the reply.",

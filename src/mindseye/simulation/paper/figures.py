@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
-from mindseye.simulation.paper.study import FOCUS_DOMAINS, LENGTHS, REPORTED, Study, best_interval
+from mindseye.simulation.paper.replication import FOCUS_DOMAINS, LENGTHS, REPORTED, Replication, best_interval
 from mindseye.simulation.parameters import DOMAINS
 from mindseye.simulation.plots import (
     LIFT_COLOURS,
@@ -23,7 +23,7 @@ _PUBLISHED: dict[str, Any] = {"marker": "x", "linestyle": "none", "zorder": 3, "
 _BAND_COLOURS = {"high": "#d55e00", "intermediate": "#0072b2", "low": "#9ecae1"}
 
 
-def vbp_by_domain(study: Study) -> Figure:
+def vbp_by_domain(study: Replication) -> Figure:
     rows = study.tables["table4"][::-1]
     names, means = [row["domain"] for row in rows], [row["drawn_mean"] for row in rows]
     figure, [panel] = new_figure(1, 9, 4.6)
@@ -39,7 +39,7 @@ def vbp_by_domain(study: Study) -> Figure:
     return figure
 
 
-def accuracy_by_length(study: Study) -> Figure:
+def accuracy_by_length(study: Replication) -> Figure:
     figure, panels = new_figure(3, 11, 4.3, share_y=True)
     for panel, domain in zip(panels, FOCUS_DOMAINS, strict=True):
         plot_accuracies(panel, LENGTHS, [best_interval(study.grid, domain, steps)[1] for steps in LENGTHS])
@@ -54,7 +54,7 @@ def accuracy_by_length(study: Study) -> Figure:
     return figure
 
 
-def lift_by_domain(study: Study) -> Figure:
+def lift_by_domain(study: Replication) -> Figure:
     rows = study.tables["table2"]
     places = np.arange(len(rows))
     figure, [panel] = new_figure(1, 11, 4.4)
@@ -75,7 +75,7 @@ def lift_by_domain(study: Study) -> Figure:
     return figure
 
 
-def lift_heatmaps(study: Study) -> Figure:
+def lift_heatmaps(study: Replication) -> Figure:
     results = [[best_interval(study.grid, domain, steps)[1] for steps in LENGTHS] for domain in DOMAINS]
     figure, panels = new_figure(2, 11, 5, share_y=True)
     reach = max(result.checkpoint - result.text for row in results for result in row)
@@ -95,7 +95,7 @@ def lift_heatmaps(study: Study) -> Figure:
     return figure
 
 
-def sensitivity(study: Study) -> Figure:
+def sensitivity(study: Replication) -> Figure:
     figure, panels = new_figure(2, 11, 4.3, share_y=True)
     for panel, (name, points) in zip(panels, study.sensitivity.items(), strict=True):
         plot_axis(panel, name, points)
@@ -109,7 +109,7 @@ def sensitivity(study: Study) -> Figure:
     return figure
 
 
-FIGURES: dict[str, Callable[[Study], Figure]] = {
+FIGURES: dict[str, Callable[[Replication], Figure]] = {
     "figure1": vbp_by_domain,
     "figure2": accuracy_by_length,
     "figure3": lift_by_domain,

@@ -7,12 +7,12 @@ import jinja2
 
 from mindseye.simulation.files import write_csv, write_text
 from mindseye.simulation.paper.figures import FIGURES
-from mindseye.simulation.paper.study import Study
+from mindseye.simulation.paper.replication import Replication
 from mindseye.simulation.parameters import Parameters
 from mindseye.simulation.plots import save
 
 
-def write_study(study: Study, folder: Path) -> Path:
+def write_study(study: Replication, folder: Path) -> Path:
     """Returns the page, which needs no other file."""
     for name, rows in study.tables.items():
         write_csv(folder / f"{name}.csv", rows)

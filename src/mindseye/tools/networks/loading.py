@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import AutoConfig
 
-from mindseye.core.errors import InputError
+from mindseye.errors import InputError
 from mindseye.neural.hardware import pick_device
 from mindseye.neural.pretrained import loading
 

@@ -10,9 +10,9 @@ import PIL.Image
 import rapidocr
 from numpy.typing import NDArray
 
-from mindseye.core.errors import InputError
 from mindseye.core.image import Image
 from mindseye.core.usage import Usage
+from mindseye.errors import InputError
 from mindseye.tools.reading_order import Line
 
 # A page that is scaled to this many pixels still shows where its lines are. They are read from the original.

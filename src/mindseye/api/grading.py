@@ -1,0 +1,43 @@
+"""Replies made elsewhere."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from mindseye.analyses.replies import grade_file
+from mindseye.api.blocking import wait_for
+from mindseye.api.keywords import ModelKeywords
+from mindseye.api.loading import model_from
+from mindseye.api.run import PathName, Run
+from mindseye.core.model import Model
+from mindseye.core.options import AnswerFormat, DataOptions, ModelOptions, pick, refuse_unknown
+from mindseye.errors import InputError
+
+
+def grade(
+    file: PathName,
+    out: PathName,
+    *,
+    model_name: str | None = None,
+    judge: str | Model | None = None,
+    answer_format: AnswerFormat = "auto",
+    command: Sequence[str] | None = None,
+    **options: Unpack[ModelKeywords],
+) -> Run:
+    """Grade a table of replies into the run folder `out`. `command` is shown in the report."""
+    refuse_unknown(options, ModelOptions)
+    if judge is None and options:
+        flags = " and ".join(f"--{name}".replace("_", "-") for name in options)
+        raise InputError(f"Only a judge uses {flags}. Add --judge openai/NAME.")
+    work = grade_file(
+        Path(file).expanduser(),
+        Path(out).expanduser(),
+        model_name=model_name,
+        answer_format=pick(DataOptions, {"answer_format": answer_format}).answer_format,
+        judge=wait_for(model_from(judge, options)) if judge else None,
+        command=command,
+        progress=True,
+    )
+    run = Run(wait_for(work))
+    run.report()
+    return run

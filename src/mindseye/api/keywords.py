@@ -1,0 +1,64 @@
+"""The names and types of `core.options`, in the only form that editors complete. A test keeps them equal."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Literal, TypedDict
+
+from mindseye.core.options import AnswerFormat
+from mindseye.registry.controls import OwnControl
+
+
+class ModelKeywords(TypedDict, total=False):
+    device: str
+    dtype: str
+    cache_mb: int | None
+    concurrency: int | None
+    base_url: str | None
+    timeout: float
+    requests_per_minute: float | None
+
+
+class DataKeywords(TypedDict, total=False):
+    limit: int | None
+    columns: Mapping[str, str]
+    images: str | PathLike[str] | None
+    split: str | None
+    subset: str | None
+    benchmark: str | None
+    answer_format: AnswerFormat
+    allow_urls: bool
+
+
+class AskKeywords(ModelKeywords, total=False):
+    seed: int
+    image_size: int | None
+    enlarge: bool
+    temperature: float
+    max_tokens: int | None
+    answer_by: Literal["auto", "text"]
+    detector: str
+    segmenter: str
+    depth_model: str
+    generator: str | None
+    generator_base_url: str | None
+
+
+class EvalKeywords(AskKeywords, DataKeywords, total=False):
+    controls: bool | Sequence[OwnControl]
+    max_samples: int
+    judge_base_url: str | None
+    price_input: float | None
+    price_output: float | None
+    price_picture: float | None
+    max_cost: float | None
+    ray: bool | str
+    ray_workers: int | None
+    progress: bool
+
+
+class ServeKeywords(AskKeywords, total=False):
+    host: str
+    port: int
+    max_body_mb: int
+    max_queue: int
+    allow_urls: bool

@@ -1,0 +1,62 @@
+"""From names and keyword options to models, tools and data."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from os import PathLike
+from typing import Any, Unpack
+
+from mindseye import datasets, registry
+from mindseye.api.keywords import DataKeywords, ModelKeywords
+from mindseye.core.model import Model
+from mindseye.core.options import (
+    DEFAULT_MODEL,
+    DataOptions,
+    ModelOptions,
+    Settings,
+    ToolOptions,
+    names_in,
+    pick,
+    refuse_unknown,
+)
+from mindseye.core.problem import Example
+from mindseye.core.tool import Tool
+from mindseye.errors import InputError
+from mindseye.neural.worker import compute
+from mindseye.registry.tools import prepare_tools
+from mindseye.session import Needs
+
+UserTool = Callable[..., Any] | str | PathLike[str]
+"""A typed function, or a Python file of them."""
+
+
+def dataset_from(data: datasets.Source, options: Mapping[str, Any]) -> datasets.Dataset:
+    reading = pick(DataOptions, options)
+    return datasets.load(data, reading, limit=reading.limit, seed=pick(Settings, options).seed)
+
+
+def load_data(data: datasets.Source, *, seed: int = 0, **options: Unpack[DataKeywords]) -> list[Example]:
+    """The items as `evaluate` would read them. Only `demo` depends on `seed`."""
+    refuse_unknown(options, DataOptions)
+    return list(dataset_from(data, {**options, "seed": seed}).examples)
+
+
+def load_model(name: str = DEFAULT_MODEL, **options: Unpack[ModelKeywords]) -> Model:
+    """Load a model once, to pass to many calls. `options` are flags, such as `base_url` and `device`."""
+    refuse_unknown(options, ModelOptions)
+    return registry.load_model(name, pick(ModelOptions, options))
+
+
+async def model_from(model: str | Model, options: Mapping[str, Any]) -> Model:
+    if isinstance(model, str):
+        return await compute(partial(registry.load_model, model, pick(ModelOptions, options)))
+    if ignored := sorted((set(options) & set(names_in(ModelOptions))) - set(names_in(ToolOptions))):
+        raise InputError(f"The model is already loaded. Give {', '.join(ignored)} to `load_model` instead.")
+    return model
+
+
+async def tools_from(
+    needs: Needs, tools: Sequence[UserTool], options: Mapping[str, Any]
+) -> tuple[dict[str, Tool], dict[str, str]]:
+    files = [tool for tool in tools if not callable(tool)]
+    functions = [tool for tool in tools if callable(tool)]
+    return await prepare_tools(needs, pick(ToolOptions, {**options, "files": files}), functions)

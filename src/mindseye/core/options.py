@@ -1,0 +1,168 @@
+"""Every option, with its default, its limits and its help. Flags and keywords both come from here."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import Field, ValidationError
+
+from mindseye.core.record import Record
+from mindseye.core.usage import Prices
+from mindseye.errors import InputError, unknown_name
+
+DEFAULT_MODEL = "hf/HuggingFaceTB/SmolVLM-500M-Instruct"
+AnswerFormat = Literal["auto", "letter", "text", "index0", "index1"]
+Group = TypeVar("Group", bound=Record)
+
+
+def option(help: str, metavar: str | None = None, **limits: Any) -> Any:
+    return Field(description=help, title=metavar, **limits)
+
+
+def _money(help: str) -> Any:
+    return option(help, default=None, ge=0, allow_inf_nan=False)
+
+
+class Settings(Record):
+    """What every strategy of a run shares."""
+
+    seed: int = option("Decides every random choice.", default=0)
+    image_size: int | None = option(
+        "The longest edge shown to the model. Tools see all pixels.", "PX", default=None, ge=16, le=16384
+    )
+    enlarge: bool = option("Scale smaller images up to --image-size.", default=False)
+    temperature: float = option("0 is greedy.", default=0.0, ge=0, le=2)
+    max_tokens: int | None = option(
+        "The limit on each reply. By default it suits the model.", default=None, ge=1, le=1_000_000
+    )
+    answer_by: Literal["auto", "text"] = option(
+        "auto: by likelihood or after a cue, where the model allows. text: parse the reply.", default="auto"
+    )
+
+
+class _OnDevice(Record):
+    device: str = option("auto, cpu, cuda, cuda:N or mps.", default="auto")
+
+
+class ModelOptions(_OnDevice):
+    """How to reach or run a model."""
+
+    dtype: str = option("auto, float32, bfloat16 or float16.", default="auto")
+    cache_mb: int | None = option("Memory for a local model's caches and batch, in MiB.", default=None, ge=1)
+    concurrency: int | None = option(
+        "Requests in flight, or rows in a local batch.", default=None, ge=1, le=1024
+    )
+    base_url: str | None = option("The server of an openai/ model, if not OpenAI's.", "URL", default=None)
+    timeout: float = option("Seconds to wait for each reply from a server.", default=120, gt=0, le=86_400)
+    requests_per_minute: float | None = option(
+        "The most requests a minute to a server.", default=None, gt=0, allow_inf_nan=False
+    )
+
+
+class ToolOptions(_OnDevice):
+    """Networks are named as on the Hugging Face hub, or by a folder."""
+
+    detector: str = option(
+        "An OWL-ViT, OWLv2 or Grounding DINO model, for detect.", "NAME", default="google/owlvit-base-patch32"
+    )
+    segmenter: str = option("A SAM model, for segment.", "NAME", default="facebook/sam-vit-base")
+    depth_model: str = option(
+        "A Depth Anything or DPT model, for depth.",
+        "NAME",
+        default="depth-anything/Depth-Anything-V2-Small-hf",
+    )
+    generator: str | None = option(
+        "For imagine: openai/NAME, or hf/NAME for diffusers.", "SPEC", default=None
+    )
+    generator_base_url: str | None = option(
+        "The server of an openai/ generator, if not OpenAI's.", "URL", default=None
+    )
+    files: tuple[Path, ...] = ()
+    """Python files whose public functions are tools. They arrive among `tools`."""
+
+
+class DataOptions(Record):
+    """How to read a user's data."""
+
+    limit: int | None = option("Take the first N items.", "N", default=None, ge=1)
+    columns: Mapping[str, str] = option(
+        "Your names for columns: question=prompt,images=photo.", "FIELD=COLUMN,...", default_factory=dict
+    )
+    images: str | PathLike[str] | None = option("The folder that holds the images.", "FOLDER", default=None)
+    split: str | None = option("The split, such as test.", "NAME", default=None)
+    subset: str | None = option(
+        "The files or configurations of a folder or hub data set.", "A,B", default=None
+    )
+    benchmark: str | None = option(
+        "Read the data in this benchmark's format, or in 'none'.", "NAME", default=None
+    )
+    answer_format: AnswerFormat = option(
+        "How answers name an option: auto, letter, text, index0 (counting from 0) or index1.",
+        "FORMAT",
+        default="auto",
+    )
+    allow_urls: bool = option("Download the images that the data names by URL.", default=False)
+
+
+class RunOptions(Record):
+    controls: bool = option("Also spend each strategy's compute on votes and on resolution.", default=False)
+    max_samples: int = option("The most samples an item for the controls.", default=32, ge=2, le=1024)
+    judge_base_url: str | None = option("The judge's server, if not OpenAI's.", "URL", default=None)
+    price_input: float | None = _money("The price of a million tokens read.")
+    price_output: float | None = _money("The price of a million tokens written.")
+    price_picture: float | None = _money("The price of one generated picture.")
+    max_cost: float | None = _money("Stop when this command has spent so much.")
+    ray: bool | str = option(
+        "Hold the model on Ray workers: HOST:PORT, or by default here.", "[ADDRESS]", default=False
+    )
+    ray_workers: int | None = option(
+        "By default one a GPU, or else one a machine.", default=None, ge=1, le=1024
+    )
+    progress: bool = option("Show a progress bar.", default=True)
+
+    def prices(self) -> Prices | None:
+        if self.price_input is not None and self.price_output is not None:
+            return Prices(input=self.price_input, output=self.price_output, picture=self.price_picture)
+        if {self.price_input, self.price_output, self.price_picture, self.max_cost} != {None}:
+            raise InputError(
+                "Counting money needs both --price-input and --price-output, for a million tokens."
+            )
+        return None
+
+
+class ServerOptions(Record):
+    host: str = option("The address to listen on.", default="127.0.0.1")
+    port: int = option("0 picks a free one.", default=8000, ge=0, le=65535)
+    max_body_mb: int = option("The largest request, in MiB.", default=64, ge=1)
+    max_queue: int = option("The most requests under way or waiting.", default=128, ge=1)
+    allow_urls: bool = option("Fetch the images that requests name by http or https.", default=False)
+
+
+def names_in(*groups: type[Record] | str) -> list[str]:
+    """A text stands for the option of that name."""
+    names: list[str] = []
+    for group in groups:
+        names += (
+            [group]
+            if isinstance(group, str)
+            else [n for n, one in group.model_fields.items() if one.description]
+        )
+    return list(dict.fromkeys(names))
+
+
+def refuse_unknown(options: Mapping[str, Any], *groups: type[Record] | str) -> None:
+    known = names_in(*groups)
+    for name in options:
+        if name not in known:
+            raise unknown_name("option", name, known)
+
+
+def pick(group: type[Group], options: Mapping[str, Any]) -> Group:
+    """The options that belong to `group`, checked."""
+    try:
+        return group.model_validate({name: options[name] for name in group.model_fields if name in options})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        flag = "".join(f"--{name}".replace("_", "-") for name in fault["loc"][:1])
+        raise InputError(f"Bad value for {flag}: {fault['input']!r}. {fault['msg']}.") from error

@@ -1,6 +1,0 @@
-"""The one reader of tables: JSON Lines, JSON, CSV, TSV, xlsx and Parquet, as people save them."""
-
-from mindseye.core.tables.reading import TABLE_SUFFIXES, read_rows
-from mindseye.core.tables.row import Row, cell_text, column_name
-
-__all__ = ["TABLE_SUFFIXES", "Row", "cell_text", "column_name", "read_rows"]

@@ -1,0 +1,24 @@
+"""The units in which costs are matched."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from mindseye.core.usage import Prices, Usage
+
+Unit = Literal["flops", "money", "tokens"]
+UNITS: tuple[Unit, ...] = ("flops", "money", "tokens")
+
+
+def measure(usage: Usage, unit: Unit, prices: Prices | None) -> float | None:
+    if unit == "money":
+        return usage.money(prices)
+    return usage.flops if unit == "flops" else usage.tokens
+
+
+def common_unit(costs: Iterable[Usage], prices: Prices | None) -> Unit | None:
+    """The most telling unit in which these costs are known. Seconds depend on load, so they never serve."""
+    known = list(costs)
+    for unit in UNITS:
+        if known and all(measure(cost, unit, prices) is not None for cost in known):
+            return unit
+    return None

@@ -1,0 +1,1 @@
+"""Files: tables, images, atomic writes, and text that stays text."""

@@ -1,5 +1,5 @@
 PYTHON ?= python3
-ITEMS ?= 9
+ITEMS ?= 18
 DATA ?= mmvp
 BIN := .venv/bin
 INSTALLED := .venv/installed
@@ -7,7 +7,7 @@ INSTALLED := .venv/installed
 .PHONY: demo test lint bench install
 
 demo: $(INSTALLED)
-	$(BIN)/mindseye eval demo --limit $(ITEMS) -s direct,zoom --controls --image-size 512 --out runs/demo
+	$(BIN)/mindseye eval demo --limit $(ITEMS) -s direct,auto --image-size 512 --out runs/demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile

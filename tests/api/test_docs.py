@@ -10,6 +10,7 @@ from support.questions import write_questions
 from support.scripted import ScriptedModel
 from support.serving import serving
 
+import mindseye
 from mindseye import registry
 from mindseye.drawing import check, parse_figure
 
@@ -36,3 +37,15 @@ def test_links_lead_to_files(name):
     folder = ROOT if name == "README.md" else ROOT / "docs"
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", PAGES[name])
     assert [target for target in targets if not (folder / target).exists()] == []
+
+
+def test_the_python_page_names_every_public_name_and_field():
+    page = PAGES["python.md"]
+    for name in mindseye.__all__:
+        fields = getattr(getattr(mindseye, name), "model_fields", ())
+        assert [word for word in (name, *fields) if f"`{word}" not in page] == []
+    assert [
+        name
+        for name in vars(mindseye.Session)
+        if callable(getattr(mindseye.Session, name)) and name[0] != "_" and f"`{name}(" not in page
+    ] == []

@@ -25,8 +25,7 @@ FEATURES = dict.fromkeys(
     ["spatial_objects", "related_percent", "state_variables", "derivation_depth", "symbolic_percent"], 4
 )
 DETECTOR = """
-from mindseye.core.image import Box, Image
-from mindseye.core.tool import ToolResult
+from mindseye import Box, Image, ToolResult
 
 def detect(image: Image, objects: list[str], min_score: float = 0, draw: bool = True) -> ToolResult:
     "Find the top left corner."
@@ -76,6 +75,8 @@ def files(name, tmp_path, monkeypatch):
     Path("figure.json").write_text(blocks("drawing.md", "json")[0])
     Path("replies.jsonl").write_text(blocks("grading.md", "json")[0])
     Path("my_tools.py").write_text(blocks("tools.md", "python")[0])
+    Path("vote.py").write_text(blocks("strategies.md", "python")[1])
+    Path("longer.py").write_text(blocks("verdict.md", "python")[0])
     Path("stand_in.py").write_text(DETECTOR)
 
 
@@ -95,7 +96,7 @@ def run(name, files, tiny_folder, monkeypatch):
 
     def command(*words):
         words = [re.sub(r"http://\S+", server.url, word) for word in words]
-        if words[0] in ("ask", "eval") and "zoom" in " ".join(words):
+        if words[0] in ("ask", "eval") and re.search("zoom|auto|vote", " ".join(words)):
             words += ["--tools", "stand_in.py"]
         done = mindseye(*words)
         assert done.code == 0, (words, done.err)

@@ -3,6 +3,7 @@
 from itertools import islice
 
 import pytest
+from support.thinking import page
 
 import mindseye
 from mindseye.datasets.demo import demo_examples
@@ -35,6 +36,17 @@ def test_five_strategies_answer_and_zoom_reads_what_direct_cannot(model, tmp_pat
     cost = {name: results.trace("1", name).cost for name in strategies}
     assert (cost["caption"].image_tokens, cost["zoom"].image_tokens) == (64, 128)
     assert cost["direct"].flops < cost["caption"].flops < cost["zoom"].flops
+
+
+def test_auto_reads_a_page_and_looks_closer_at_a_small_sign(model):
+    rows = [(f"Delivery number {number}", "1.00") for number in range(6)] + [("Customer", "Okafor")]
+    read = mindseye.ask(page(rows), "Who is the customer?", model=model, strategy="auto", image_size=256)
+    assert (read.answer, read.thoughts[0].text[:7]) == ("okafor", "Reading")
+    sign = next(demo_examples(0))
+    looked = mindseye.ask(
+        sign.problem.images, sign.problem.question, model=model, strategy="auto", image_size=512
+    )
+    assert (looked.answer, looked.thoughts[0].text[:7]) == (sign.answer, "Looking")
 
 
 def test_the_prompt_has_the_tokens_that_the_processor_gives(model):

@@ -119,6 +119,9 @@ def _load_network(
             pack_linear_layers(layer, precision)
         pack_linear_layers(network, precision)
         tune_vision(network, precision)
+        # Any weight that still points into the checkpoint's file would keep all of that file in memory.
+        for weight in network.parameters() if place.type == "cpu" else ():
+            weight.data = weight.data.clone()
     return network.float() if widen_later else network
 
 

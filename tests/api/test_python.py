@@ -69,7 +69,7 @@ def test_the_public_names_are_these():
     assert set(mindseye.__all__) == {
         *("ask", "ask_async", "evaluate", "evaluate_async", "load_model", "Result", "Results"),
         *("Run", "open_run", "grade", "load_data", "estimate", "draw", "calibrate", "serve"),
-        *("Control", "Needs", "Strategy", "normal_form"),
+        *("Control", "Needs", "Strategy", "normal_form", "Scored", "Scorer"),
         *(
             "Answer",
             "Box",

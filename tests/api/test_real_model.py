@@ -39,9 +39,9 @@ def test_five_strategies_answer_and_zoom_reads_what_direct_cannot(model, tmp_pat
 
 
 def test_auto_reads_a_page_and_looks_closer_at_a_small_sign(model):
-    rows = [(f"Delivery number {number}", "1.00") for number in range(6)] + [("Customer", "Okafor")]
-    read = mindseye.ask(page(rows), "Who is the customer?", model=model, strategy="auto", image_size=256)
-    assert (read.answer, read.thoughts[0].text[:7]) == ("okafor", "Reading")
+    rows = [(f"Delivery number {number}", "1.00") for number in range(6)] + [("Total due", "47.15")]
+    read = mindseye.ask(page(rows), "What is the total due?", model=model, strategy="auto", image_size=256)
+    assert (read.answer, read.thoughts[0].text[:7]) == ("47.15", "Reading")
     sign = next(demo_examples(0))
     looked = mindseye.ask(
         sign.problem.images, sign.problem.question, model=model, strategy="auto", image_size=512

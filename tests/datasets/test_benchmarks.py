@@ -313,3 +313,53 @@ def test_the_public_sets_load_whole_and_give_nothing_away(shared_data, name):
             "<image",
         ):
             assert leak not in shown
+
+
+READING = {
+    "docvqa": (
+        {"questionId": "7", "question_types": ["form"], "docId": 3, "answers": ["Ann", "Ann B"]},
+        "anls",
+    ),
+    "infographicvqa": (
+        {
+            "questionId": "7",
+            "answer_type": ["single span"],
+            "image_url": "https://x.invalid/a",
+            "answers": ["Ann"],
+        },
+        "anls",
+    ),
+    "textvqa": (
+        {"question_id": 7, "question_tokens": ["who"], "image_classes": ["Sign"], "answers": ["Ann"] * 10},
+        "vqa",
+    ),
+    "chartqa": ({"type": "human_test", "answer": "Ann"}, "relaxed"),
+    "pope": ({"id": "7", "question_id": "1", "answer": "Ann", "image_source": "COCO_1"}, "auto"),
+}
+
+
+@pytest.mark.parametrize("name", READING)
+def test_a_reading_benchmark_brings_its_metric_and_its_instruction(folder, name):
+    row, scorer = READING[name]
+    path = folder.rows("data.parquet", {"question": "Who?", "image": folder.embedded(5), **row})
+    own, official = load(path), load(path, DataOptions(prompt="official"))
+    assert (gist(own.examples[0]), own.scorer) == (("Who?", (), "Ann", [5]), scorer)
+    assert not own.examples[0].problem.instruction
+    assert "single word" in official.examples[0].problem.instruction
+
+
+def test_the_rotations_of_hr_bench_are_a_group(folder):
+    row = {"question": "Who?", "image": base64.b64encode(folder.png(5)).decode(), "cycle_category": "x"}
+    rows = [
+        {"index": n, "A": a, "B": b, "answer": "AB"[n % 2], **row}
+        for n, (a, b) in enumerate([("Ann", "Bo"), ("Bo", "Ann"), ("Cy", "Di")])
+    ]
+    first, second, third = read(folder.rows("hr_bench_4k.parquet", *rows))
+    assert first.group == second.group != third.group
+
+
+def test_bare_marks_among_the_choices_take_the_images_in_order(folder):
+    images = [folder.image(f"{n}.png", n).name for n in (1, 2, 3)]
+    row = {"question": "Which is like <image> here?", "choices": ["<image>", "<image>"], "images": images}
+    [example] = read(folder.rows("q.jsonl", row))
+    assert gist(example)[:2] == ("Which is like image 1 here?", ("image 2", "image 3"))

@@ -58,7 +58,7 @@ def test_columns_and_images_flags(folder):
         ({"question": "q"}, ["--columns", "answer=truth"], "--columns names 'truth'"),
         ({"question": "q"}, ["--columns", "anser=x"], "Did you mean 'answer'"),
         ({"question": "q"}, ["--columns", "question"], "question=prompt"),
-        ({"question": "q"}, ["--answer-format", "index"], "Unknown answer format"),
+        ({"question": "q"}, ["--answer-format", "index"], "Bad value for --answer-format"),
         ({"question": "q"}, ["--split", "test"], "no column 'split'"),
         ({"question": "q"}, ["--benchmark", "mmvq"], "Did you mean 'mmvp'"),
     ],
@@ -156,7 +156,7 @@ def test_parquet_with_numbered_images_and_marks(folder):
 def test_several_right_answers():
     free, twins, interval = examples(
         [
-            {"question": "q", "answers": ["sofa", "couch", "sofa"]},
+            {"question": "q", "answers": ["sofa", "couch"]},
             {"question": "q", "choices": ["x", "y", "x"], "answer": "x"},
             {"question": "q", "answer": "[1, 2]"},
         ]

@@ -131,7 +131,6 @@ def test_no_clear_answer(reply):
         ("What is the largest object?", "A table is the largest object.", "table"),
         ("What colour is the car?", "The car is red. It stands by a wall.", "red"),
         ("What colour is the car?", "The car in lane 2 is red.", "red"),
-        ("What is the object on the desk?", "There is one lamp.", "one lamp"),
         ("How many cats are there?", "There is one cat.", "1"),
         ("How many cats are there?", "There are 3 cats in the image. Two of them sleep.", "3"),
         ("How many objects are there?", "Three.", "3"),

@@ -72,4 +72,5 @@ def test_every_way_gives_the_traces_that_python_gives(way, tiny_folder, tmp_path
     assert (
         all(trace["answer"] for trace in expected) and sum(len(trace["thoughts"]) for trace in expected) >= 5
     )
-    assert leaves(list(way(name, tmp_path))) == pytest.approx(leaves(expected), abs=1e-4)
+    # `evaluate` batches the strategies, which rounds otherwise than one request at a time.
+    assert leaves(list(way(name, tmp_path))) == pytest.approx(leaves(expected), abs=2e-3)

@@ -44,7 +44,7 @@ def test_without_the_local_extra_edit_goes_on_and_zoom_names_it(pytestconfig):
         text=True,
     )
     tools, left_out, refusal = json.loads(done.stdout)
-    assert (tools, left_out) == (["zoom", "tile", "overlay"], ["detect", "segment", "depth"])
+    assert (tools, left_out) == (["zoom", "tile", "overlay", "read"], ["detect", "segment", "depth"])
     assert "'local' extra" in refusal
     assert done.stderr.count("is left out") == 3
 

@@ -33,8 +33,9 @@ def null_run(random, sizes, ease):
         return np.mean([sample() for _ in range(VOTERS)], axis=0) > 0.5
 
     controls = {f"control/sample-{n}": column(sample(), 1) for n in range(POOL)}
+    controls["control/resolution-1"] = direct = column(vote(), 1)
     controls["control/resolution-2"] = column(vote(), 4)
-    strategies = {"direct": column(vote(), 1)}
+    strategies = {"direct": direct}
     strategies |= {name: column(vote(), VOTERS) for name in ("cot", "zoom", "zoom:blank")}
     rows = {str(row): row for row in range(len(clusters))}
     return Scoresheet(rows, clusters, {}, np.full(len(rows), -1), strategies, controls, None, "tokens")

@@ -37,7 +37,9 @@ def test_the_second_stage_sees_the_image_the_question_and_the_thought(strategy, 
     assert (trace.thoughts[0].text, trace.answer.text, first.json_schema) == ("whiskers", "Answer: B", schema)
     for request in (first, second):
         assert request.messages[0].parts[0] == PROBLEM.images[0]
-        assert ": whiskers\n\nQuestion: Which?\nChoices:\nA. cat\nB. dog\n\n" in text_of(request)
+    question = "Question: Which?\nChoices:\nA. cat\nB. dog\n\n"
+    assert text_of(first).startswith(question)
+    assert f": whiskers\n\n{question}" in text_of(second)
 
 
 def test_a_choice_is_read_by_likelihood_where_the_model_allows():

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from mindseye.controls.control import PREFIX, is_control
 from mindseye.core.image import Image
@@ -22,9 +22,10 @@ from mindseye.datasets import AnswerFormat, DataOptions, Gold, resolve_answers
 from mindseye.datasets.cells import as_list
 from mindseye.datasets.items import Item
 from mindseye.datasets.pictures import Pictures
+from mindseye.datasets.sanity_checks import ignored_scoring
 from mindseye.datasets.table import Table
 from mindseye.errors import InputError, RunStopped
-from mindseye.grading import Grader
+from mindseye.grading import Grader, Scoring
 from mindseye.io.tables import Row, cell_text, read_rows
 from mindseye.runner.progress import Progress
 from mindseye.session import Journal
@@ -61,6 +62,7 @@ class _Replies:
     choices: dict[tuple[str, str], tuple[str, ...]]
     """As each reply saw them."""
     models: frozenset[str]
+    places: dict[str, str]
 
     def as_asked(self, key: tuple[str, str]) -> Example:
         example = self.examples[key[0]]
@@ -80,6 +82,8 @@ async def grade_file(
     *,
     model_name: str | None = None,
     judge: Model | None = None,
+    scoring: Scoring | None = None,
+    score_by: Literal["item", "group"] = "item",
     answer_format: AnswerFormat = "auto",
     command: Sequence[str] | None = None,
     progress: bool = False,
@@ -89,6 +93,8 @@ async def grade_file(
     `model_name` labels the run. By default it comes from the column `model`, or is the file's name.
     """
     replies = _read(path, answer_format)
+    scoring = scoring or Scoring()
+    scoring.check(replies.examples.values(), replies.places)
     with RunFolder(out, writable=True) as folder:
         _refuse_other_replies(folder, replies, path)
         name = model_name or ", ".join(sorted(replies.models)) or path.stem
@@ -96,13 +102,19 @@ async def grade_file(
         folder.pin_examples(list(replies.examples.values()))
         for strategy in replies.strategies:
             folder.pin_strategy(strategy, {})
-        grader = Grader(judge, Journal(folder))
+        grader = Grader(judge, Journal(folder), scoring)
         versions = {"mindseye": version("mindseye"), "grader": grader.name}
         folder.record(
-            Facts(command=list(command) if command else None, data=Data(name=path.name), versions=versions)
+            Facts(
+                command=list(command) if command else None,
+                data=Data(name=path.name),
+                versions=versions,
+                scorer=scoring.name,
+                score_by=score_by,
+            )
         )
         shown = Progress(shown=progress and judge is not None)
-        grades = await _grade(replies, grader, judge.concurrency if judge else 1, shown)
+        grades = await _grade(replies, grader, shown)
         # One transaction, so that a stop never leaves the grades of two graders side by side.
         folder.save_results(
             ((*key, trace, grades[key]) for key, trace in replies.traces.items()), grader.name
@@ -110,9 +122,7 @@ async def grade_file(
     return out
 
 
-async def _grade(
-    replies: _Replies, grader: Grader, concurrency: int, progress: Progress
-) -> dict[tuple[str, str], Grade]:
+async def _grade(replies: _Replies, grader: Grader, progress: Progress) -> dict[tuple[str, str], Grade]:
     grades = {}
     queue = iter(replies.traces.items())
     stopped: list[RunStopped] = []
@@ -129,7 +139,7 @@ async def _grade(
             await asyncio.sleep(0)
 
     with progress.stage("Grading", len(replies.traces)) as advance:
-        await asyncio.gather(*(work() for _ in range(concurrency)))
+        await asyncio.gather(*(work() for _ in range(grader.concurrency)))
     if stopped:
         raise stopped[0]
     return grades
@@ -160,9 +170,11 @@ def _read(path: Path, answer_format: AnswerFormat) -> _Replies:
     drafts: list[Example] = []
     golds: list[Gold] = []
     models: set[str] = set()
+    columns: set[str] = set()
     strategies: dict[str, str] = {}
     for row in table.rows():
         item = Item(row, table)
+        columns.update(row.values)
         key = (_required(item, "id"), _strategy(row))
         if (usual := strategies.setdefault(key[1].casefold(), key[1])) != key[1]:
             raise row.error(
@@ -196,7 +208,10 @@ def _read(path: Path, answer_format: AnswerFormat) -> _Replies:
     if all(example.answer is None for example in examples.values()):
         raise InputError(f"{path} has no gold answers to grade against. Put them in a column 'answer'.")
     choices = {key: rows[position].problem.choices for key, position in positions.items()}
-    return _Replies(examples, traces, choices, frozenset(models))
+    if warning := ignored_scoring(columns):
+        log.warning("%s", warning)
+    places = {row.id: gold.where for row, gold in zip(reversed(rows), reversed(golds), strict=True)}
+    return _Replies(examples, traces, choices, frozenset(models), places)
 
 
 def _required(item: Item, field: str) -> str:

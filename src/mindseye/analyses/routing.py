@@ -25,6 +25,7 @@ ROUTE_NAME = "route.json"
 BASELINE = "direct"
 # Sums of costs in another order differ in their last digits, which must not put a strategy over its own cost.
 _ROUNDING = 1 + 1e-9
+_MOST_STEPS = 100_000
 
 
 class Standing(Record):
@@ -194,8 +195,15 @@ def choose_within(correct: Indices, cost: Floats, limit: float) -> Indices:
     return chosen
 
 
+def _in_steps(totals: Floats) -> Indices:
+    """The knapsack takes whole numbers, so fractional totals are counted in small steps."""
+    whole = np.array_equal(totals, totals.round())
+    steps = 1 if whole else max(1, min(100, _MOST_STEPS // max(1, int(totals.max(axis=1).sum()))))
+    return np.asarray((totals * steps).round(), dtype=np.intp)
+
+
 def _best_single(correct: Floats, cost: Floats, limit: float) -> int:
-    return int(choose_within(correct.sum(axis=0)[None].astype(np.intp), cost.mean(axis=0)[None], limit)[0])
+    return int(choose_within(_in_steps(correct.sum(axis=0)[None]), cost.mean(axis=0)[None], limit)[0])
 
 
 def _fit(scores: _Scores, training: np.ndarray, limit: float) -> tuple[Indices, int]:
@@ -205,7 +213,7 @@ def _fit(scores: _Scores, training: np.ndarray, limit: float) -> tuple[Indices, 
     right, paid = np.zeros((2, len(seen), correct.shape[1]))
     np.add.at(right, row_of, correct)
     np.add.at(paid, row_of, cost)
-    chosen = choose_within(right.astype(np.intp), paid, limit * len(correct))
+    chosen = choose_within(_in_steps(right), paid, limit * len(correct))
     default = int(chosen[0]) if seen[0] == -1 else _best_single(correct, cost, limit)
     choices = np.full(len(scores.categories) + 1, default, dtype=np.intp)
     choices[seen] = chosen
@@ -227,7 +235,7 @@ def _deal_folds(scores: _Scores, folds: int, seed: int) -> Indices:
 def _read_scores(folder: RunFolder, strategies: Sequence[str]) -> _Scores:
     graded = [
         {
-            one.id: (one.grade.correct, one.cost)
+            one.id: (one.grade.score, one.cost)
             for one in folder.outcomes(name)
             if one.grade.correct is not None
         }

@@ -14,7 +14,7 @@ from mindseye.core.tool import ToolResult
 from mindseye.core.trace import Answer, Thought, Trace
 from mindseye.core.usage import Usage
 from mindseye.errors import InputError, MindseyeError, ModelError, RunStopped, ToolError
-from mindseye.grading import normal_form
+from mindseye.grading import Scored, Scorer, normal_form
 from mindseye.session import Needs, Session, Strategy
 
 __all__ = [
@@ -36,6 +36,8 @@ __all__ = [
     "Results",
     "Run",
     "RunStopped",
+    "Scored",
+    "Scorer",
     "Session",
     "Strategy",
     "Thought",

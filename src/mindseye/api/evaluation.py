@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -26,14 +26,16 @@ from mindseye.core.options import (
     refuse_unknown,
 )
 from mindseye.core.record import digest_of
-from mindseye.errors import RunStopped
-from mindseye.grading import Grader
+from mindseye.errors import InputError, RunStopped
+from mindseye.grading import Grader, Scorer, Scoring
+from mindseye.grading.scorers.fields import Fields, with_fields
 from mindseye.io.files import DATABASE_NAME
 from mindseye.registry import load_strategies
 from mindseye.registry.controls import load_controls
+from mindseye.registry.scorers import load_scorer
 from mindseye.registry.strategies import strategy_settings
 from mindseye.runner.budget import Budgeted
-from mindseye.runner.controls import run_with_controls
+from mindseye.runner.controls import forget_scores, run_with_controls
 from mindseye.runner.estimate import Estimate
 from mindseye.runner.estimate import estimate as estimate_cost
 from mindseye.runner.execution import Runner
@@ -63,6 +65,7 @@ class Evaluation:
     controls: Sequence[Control]
     out: Path
     judge: Model | None
+    scoring: Scoring
     unavailable_tools: Mapping[str, str]
     worker_versions: dict[str, str]
 
@@ -77,6 +80,7 @@ class Evaluation:
         out: str | PathLike[str] | None = None,
         judge: str | Model | None = None,
         tools: Sequence[UserTool] = (),
+        scorer: str | Scorer | None = None,
         **options: Any,
     ) -> AsyncIterator["Evaluation"]:
         """The quick checks come first, so that a typing mistake does not wait for a model to load."""
@@ -86,14 +90,26 @@ class Evaluation:
         controls = load_controls(own or (), run.max_samples) if own or run.controls else []
         run.prices()
         chosen = load_strategies(strategies)
+        scoring = load_scorer(scorer, judged=judge is not None)
         dataset = dataset_from(data, options)
+        if scorer is None and judge is None:
+            scoring = load_scorer(dataset.scorer)
+        scoring.check(dataset.examples, dataset.places)
+        run = run.model_copy(
+            update={"score_by": run.score_by or ("group" if options.get("circular") else "item")}
+        )
+        if run.score_by == "group" and all(example.group is None for example in dataset.examples):
+            raise InputError("--score-by group needs items with a `group`, or --circular.")
         async with hosting(run, model, Needs.of(*chosen.values(), *controls), tools, options) as held:
             experiment = Experiment(dataset.examples, chosen, held.model, settings, held.tools)
             experiment.check()
             if isinstance(judge, str):
                 judge = await model_from(judge, {"base_url": run.judge_base_url})
             folder = _default_folder(experiment, dataset.name) if out is None else Path(out).expanduser()
-            yield cls(experiment, dataset, run, controls, folder, judge, held.left_out, held.versions)
+            experiment = _asking_for_fields(experiment, scoring, folder)
+            yield cls(
+                experiment, dataset, run, controls, folder, judge, scoring, held.left_out, held.versions
+            )
 
     async def estimate(self) -> Estimate:
         with RunFolder(self.out) if (self.out / DATABASE_NAME).exists() else nullcontext() as folder:
@@ -115,10 +131,11 @@ class Evaluation:
                 experiment,
                 folder,
                 journal,
-                Grader(self.judge, journal),
+                Grader(self.judge, journal, self.scoring),
                 Progress(shown=self.options.progress),
             )
             try:
+                forget_scores(folder, await runner.grade_again())
                 if self.controls:
                     await run_with_controls(runner, self.controls)
                 else:
@@ -134,6 +151,9 @@ class Evaluation:
         facts = Facts(
             data=Data(name=self.dataset.name, synthetic=self.dataset.synthetic),
             command=list(command) if command else None,
+            asks_fields=any(example.problem.fields for example in self.experiment.examples),
+            scorer=self.scoring.name,
+            score_by=self.options.score_by or "item",
             prices=self.options.prices() or known.prices,
             tools=known.tools | {name: dict(tool.settings) for name, tool in self.experiment.tools.items()},
         )
@@ -161,12 +181,13 @@ async def evaluate_async(
     out: str | PathLike[str] | None = None,
     judge: str | Model | None = None,
     tools: Sequence[UserTool] = (),
+    scorer: str | Scorer | None = None,
     command: Sequence[str] | None = None,
     **options: Unpack[EvalKeywords],
 ) -> Run:
     """As `evaluate`, for a running event loop."""
     async with Evaluation.prepared(
-        data, model=model, strategies=strategies, out=out, judge=judge, tools=tools, **options
+        data, model=model, strategies=strategies, out=out, judge=judge, tools=tools, scorer=scorer, **options
     ) as evaluation:
         return await evaluation.run(command)
 
@@ -179,6 +200,7 @@ def evaluate(
     out: str | PathLike[str] | None = None,
     judge: str | Model | None = None,
     tools: Sequence[UserTool] = (),
+    scorer: str | Scorer | None = None,
     command: Sequence[str] | None = None,
     **options: Unpack[EvalKeywords],
 ) -> Run:
@@ -195,6 +217,7 @@ def evaluate(
             out=out,
             judge=judge,
             tools=tools,
+            scorer=scorer,
             command=command,
             **options,
         )
@@ -209,17 +232,34 @@ def estimate(
     out: str | PathLike[str] | None = None,
     judge: str | Model | None = None,
     tools: Sequence[UserTool] = (),
+    scorer: str | Scorer | None = None,
     **options: Unpack[EvalKeywords],
 ) -> Estimate:
     """The calls, tokens and money that `evaluate` would still spend. Nothing is called or written."""
 
     async def work() -> Estimate:
         async with Evaluation.prepared(
-            data, model=model, strategies=strategies, out=out, judge=judge, tools=tools, **options
+            data,
+            model=model,
+            strategies=strategies,
+            out=out,
+            judge=judge,
+            tools=tools,
+            scorer=scorer,
+            **options,
         ) as evaluation:
             return await evaluation.estimate()
 
     return wait_for(work())
+
+
+def _asking_for_fields(experiment: Experiment, scoring: Scoring, out: Path) -> Experiment:
+    """A folder goes on asking as it began, so that another scorer calls no model."""
+    asks = isinstance(scoring.scorer, Fields)
+    # A database that holds no run yet cannot be opened to read.
+    with suppress(InputError), RunFolder(out) as folder:
+        asks = folder.facts.asks_fields if any(map(folder.finished, folder.strategies())) else asks
+    return replace(experiment, examples=with_fields(experiment.examples)) if asks else experiment
 
 
 def _default_folder(experiment: Experiment, data_name: str) -> Path:

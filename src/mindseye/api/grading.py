@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Literal, Unpack
 
 from mindseye.analyses.replies import grade_file
 from mindseye.api.blocking import wait_for
@@ -10,8 +10,10 @@ from mindseye.api.keywords import ModelKeywords
 from mindseye.api.loading import model_from
 from mindseye.api.run import PathName, Run
 from mindseye.core.model import Model
-from mindseye.core.options import AnswerFormat, DataOptions, ModelOptions, pick, refuse_unknown
+from mindseye.core.options import AnswerFormat, DataOptions, ModelOptions, ScoreOptions, pick, refuse_unknown
 from mindseye.errors import InputError
+from mindseye.grading import Scorer
+from mindseye.registry.scorers import load_scorer
 
 
 def grade(
@@ -20,6 +22,8 @@ def grade(
     *,
     model_name: str | None = None,
     judge: str | Model | None = None,
+    scorer: str | Scorer | None = None,
+    score_by: Literal["item", "group"] | None = None,
     answer_format: AnswerFormat = "auto",
     command: Sequence[str] | None = None,
     **options: Unpack[ModelKeywords],
@@ -33,6 +37,8 @@ def grade(
         Path(file).expanduser(),
         Path(out).expanduser(),
         model_name=model_name,
+        scoring=load_scorer(scorer, judged=judge is not None),
+        score_by=pick(ScoreOptions, {"score_by": score_by}).score_by or "item",
         answer_format=pick(DataOptions, {"answer_format": answer_format}).answer_format,
         judge=wait_for(model_from(judge, options)) if judge else None,
         command=command,

@@ -26,6 +26,8 @@ class DataKeywords(TypedDict, total=False):
     subset: str | None
     benchmark: str | None
     answer_format: AnswerFormat
+    prompt: Literal["own", "official"]
+    circular: bool
     allow_urls: bool
 
 
@@ -45,6 +47,7 @@ class AskKeywords(ModelKeywords, total=False):
 
 class EvalKeywords(AskKeywords, DataKeywords, total=False):
     controls: bool | Sequence[OwnControl]
+    score_by: Literal["item", "group"] | None
     max_samples: int
     judge_base_url: str | None
     price_input: float | None

@@ -43,6 +43,7 @@ def evaluate(
         Path | None, typer.Option(metavar="RUN", help="The run folder. By default in runs/.")
     ] = None,
     judge: Annotated[str | None, typer.Option(metavar="MODEL", help="Grades what rules cannot.")] = None,
+    scorer: flags.ScorerName = None,
     tools: flags.ToolFiles = None,
     control: Annotated[
         list[Path] | None,
@@ -59,7 +60,7 @@ def evaluate(
     from mindseye.api.evaluation import DEFAULT_STRATEGIES, StoppedMidway
 
     options |= {"model": model, "strategies": strategies or DEFAULT_STRATEGIES, "out": out, "judge": judge}
-    options |= {"tools": tools or (), "controls": control or options.get("controls", False)}
+    options |= {"scorer": scorer, "tools": tools or (), "controls": control or options.get("controls", False)}
     if options.get("ray") == "":
         options["ray"] = True
     try:

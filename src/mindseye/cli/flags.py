@@ -26,6 +26,14 @@ ToolFiles = Annotated[
     list[Path] | None,
     typer.Option("--tools", metavar="FILE", help="A Python file whose public functions become tools."),
 ]
+ScorerName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="auto, exact, anls, relaxed, vqa, fields or FILE.py:function. "
+        "By default auto, or a benchmark's own.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 STRATEGY_HELP = (

@@ -1,6 +1,7 @@
 """What a control is, and how its traces are named in a run folder."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -99,8 +100,8 @@ def settings_in(pool: str, names: Sequence[str]) -> dict[float, str]:
     """Those of the `names` that belong to the pool, in the order of their settings."""
     found = {}
     for name in names:
-        try:
-            found[float(name.removeprefix(f"{PREFIX}{pool}-"))] = name
-        except ValueError:
-            continue
+        if name.startswith(start := f"{PREFIX}{pool}-"):
+            # Another pool's name may start like this one's.
+            with suppress(ValueError):
+                found[float(name.removeprefix(start))] = name
     return dict(sorted(found.items()))

@@ -1,4 +1,4 @@
-"""Spending the compute on more samples of plain reasoning."""
+"""Spending the compute on more samples of free reasoning."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from mindseye.controls.control import Attempt, Control, Measured, Rung
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer
 from mindseye.session import Session
-from mindseye.stats import best_of_n_curve, vote_curve
+from mindseye.stats import best_score_curve, vote_curve
 
 TEMPERATURE = 0.7
 
@@ -35,7 +35,8 @@ class Vote(Control):
 
     async def run(self, problem: Problem, session: Session, setting: float) -> Answer:
         temperature = session.settings.temperature or TEMPERATURE
-        return await session.branch(f"sample-{setting}", temperature=temperature).answer(problem)
+        sampling = session.branch(f"sample-{setting}", temperature=temperature)
+        return await sampling.answer(problem, reason=True if session.edition == 1 else "freely")
 
     def score(self, attempts: Sequence[Attempt]) -> Sequence[Rung]:
         first, each = fmean(one.cost for one in attempts), fmean(one.repeat_cost for one in attempts)
@@ -49,15 +50,15 @@ class Vote(Control):
     def _curve(self, attempts: Sequence[Attempt]) -> list[float]:
         # A judge may accept a reply from which no answer could be read. It then votes for itself.
         return list(
-            vote_curve((one.prediction or ("" if one.score else None), one.score == 1) for one in attempts)
+            vote_curve((one.prediction or ("" if one.score else None), one.score) for one in attempts)
         )
 
 
 class BestOfN(Vote):
-    """Right if any of N samples is."""
+    """The best of N samples, picked by the gold answer."""
 
     name = "best-of-n"
     upper_bound = True
 
     def _curve(self, attempts: Sequence[Attempt]) -> list[float]:
-        return list(best_of_n_curve(sum(one.score == 1 for one in attempts), len(attempts)))
+        return list(best_score_curve([one.score for one in attempts]))

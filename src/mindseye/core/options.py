@@ -102,10 +102,23 @@ class DataOptions(Record):
         "FORMAT",
         default="auto",
     )
+    prompt: Literal["own", "official"] = option(
+        "official: a benchmark's published instruction for the answer's form.", default="own"
+    )
+    circular: bool = option(
+        "Ask each question with its choices in every rotation, as one group.", default=False
+    )
     allow_urls: bool = option("Download the images that the data names by URL.", default=False)
 
 
-class RunOptions(Record):
+class ScoreOptions(Record):
+    score_by: Literal["item", "group"] | None = option(
+        "group: test whole groups, each right only if all its items are. The default with --circular.",
+        default=None,
+    )
+
+
+class RunOptions(ScoreOptions):
     controls: bool = option("Also spend each strategy's compute on votes and on resolution.", default=False)
     max_samples: int = option("The most samples an item for the controls.", default=32, ge=2, le=1024)
     judge_base_url: str | None = option("The judge's server, if not OpenAI's.", "URL", default=None)

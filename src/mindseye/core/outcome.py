@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from mindseye.core.record import Record
 from mindseye.core.usage import Usage
 
@@ -14,10 +16,18 @@ class Grade(Record):
     """The letter for a choice; else the answer as read, in a form that makes equal answers equal text."""
     correct: bool | None = None
     """None for an error, or where there is no gold answer. Unparsed and truncated replies are wrong."""
+    partial: float | None = None
+    """The score, where it lies between 0 and 1."""
+    fields: dict[str, bool] = Field(default_factory=dict)
+    """Which parts of the answer are right."""
     judged: bool = False
     """Whether a judge model, not a rule, decided."""
     judge_cost: Usage | None = None
     error: str | None = None
+
+    @property
+    def score(self) -> float | None:
+        return None if self.correct is None else self.partial or float(self.correct)
 
 
 class Outcome(Record):

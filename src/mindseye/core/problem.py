@@ -22,6 +22,10 @@ class Problem(Record):
     """Visual thoughts that came with the data. Only the strategy `given` shows them."""
     structure: dict[str, JsonValue] = Field(default_factory=dict)
     """What a drawing needs and the question's text does not hold. It is never put in a prompt."""
+    instruction: str = ""
+    """Says what form the answer takes, in place of the usual words."""
+    fields: tuple[str, ...] = ()
+    """If there are any, the answer is a JSON object with these keys."""
 
     @property
     def letters(self) -> tuple[str, ...]:
@@ -36,6 +40,8 @@ class Example(Record):
     answer: str | None = None
     """The letter, where the problem has choices. None where the gold answer is withheld."""
     also_accepted: tuple[str, ...] = ()
+    votes: tuple[str, ...] = ()
+    """What each of several annotators answered. `answer` is the commonest."""
     precision: int | None = None
     """The decimal places to which a numeric answer is compared."""
     unit: str | None = None

@@ -1,6 +1,8 @@
 """From a row to an example, all but the reading of its gold answer, which takes the whole file."""
 
+import json
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +15,7 @@ from mindseye.datasets.boxes import BOX_FORM, read_boxes
 from mindseye.datasets.cells import as_list, unflatten
 from mindseye.datasets.choices import choices_of
 from mindseye.datasets.columns import IMAGE_LABELS, columns_by_field, numbered_images
-from mindseye.datasets.marks import without_marks
+from mindseye.datasets.marks import numbered_marks, without_marks
 from mindseye.datasets.pictures import Pictures, names_an_image
 from mindseye.datasets.table import Table
 from mindseye.errors import InputError
@@ -30,6 +32,8 @@ class Item:
     answer_format: AnswerFormat = "auto"
     structure: dict[str, Any] | None = None
     id_prefix: str = ""
+    instruction: str = ""
+    scorer: str = "auto"
     warn: Callable[[str, str], None] = lambda message, place: None
 
     def columns(self, field: str) -> tuple[str, ...]:
@@ -63,21 +67,24 @@ class Item:
             )
         with self.row.located():
             images = self._images(pictures)
+            question, *choices = numbered_marks([question, *gold.choices], len(images))
             problem = Problem(
                 question=without_marks(question, len(images)),
                 images=tuple(images),
-                choices=tuple(without_marks(choice, len(images)) for choice in gold.choices),
+                choices=tuple(without_marks(choice, len(images)) for choice in choices),
                 given=tuple(self._given(pictures)),
                 structure=self.structure or {},
+                instruction=self.instruction,
             )
             listed = [cell_text(entry) for entry in as_list(self.row.get("also_accepted"))]
         others = [*self._answers()[1:], *filter(None, listed)]
-        group = self.text("group")
+        group, written = self.text("group"), self._written_answers()
         return Example(
             id=self.id_prefix + (self.text("id") or str(position)),
             problem=problem,
             answer=answer,
             also_accepted=tuple(other for other in dict.fromkeys(others) if other != answer),
+            votes=tuple(written) if len(set(written)) < len(written) and not gold.choices else (),
             precision=self._precision(),
             unit=self.text("unit"),
             category=self.text("category") or self.table.part or None,
@@ -107,12 +114,23 @@ class Item:
         return question
 
     def _answers(self) -> list[str]:
+        """A list with repeats is annotators' votes: the commonest comes first, and a lone one is left out."""
+        written = self._written_answers()
+        counts = Counter(written).most_common()
+        return [answer for answer, votes in counts if votes > 1] or written
+
+    def _written_answers(self) -> list[str]:
         if not (columns := self.columns("answer")):
             return []
         cell = self.row.get(columns[0])
         # A single answer may well look like a list: the interval [1, 2].
         if columns[0] == "answers" or not isinstance(cell, str) or re.match(r"\[['\"]", cell):
             cell = unflatten(cell)
+        if isinstance(cell, dict):
+            try:
+                return [json.dumps(cell, ensure_ascii=False, allow_nan=False, default=str)]
+            except ValueError as error:
+                raise self.row.error("a number in the answer is too large to be held.") from error
         if not isinstance(cell, list):
             return [text] if (text := self.row.text(columns[0])) else []
         with self.row.located():

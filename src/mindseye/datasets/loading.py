@@ -1,14 +1,15 @@
 """From a source to checked examples."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, islice
 
 from mindseye.core.options import DataOptions
 from mindseye.core.problem import Example
 from mindseye.datasets.answers import Gold, resolve_answers
 from mindseye.datasets.benchmarks import BENCHMARKS, Benchmark, benchmark_named, recognise
+from mindseye.datasets.circular import rotations
 from mindseye.datasets.columns import check_mapping, remap
 from mindseye.datasets.items import Item
 from mindseye.datasets.layout import split_name
@@ -28,6 +29,10 @@ class Dataset:
     name: str
     examples: Sequence[Example]
     synthetic: bool = False
+    scorer: str = "auto"
+    """The metric of the benchmark that it was recognised as."""
+    places: Mapping[str, str] = field(default_factory=dict)
+    """Where each item stands in its file."""
 
 
 def load(
@@ -40,6 +45,18 @@ def load(
     """
     if limit is not None and limit < 1:
         raise InputError(f"The limit is {limit}. Give 1 or more, or leave it out.")
+    dataset = _load(source, options, limit, seed)
+    if options.prompt == "official" and not all(example.problem.instruction for example in dataset.examples):
+        known = ", ".join(benchmark.name for benchmark in BENCHMARKS if benchmark.instruction)
+        raise InputError(f"--prompt official knows no instruction for {dataset.name}. It does for {known}.")
+    if options.circular:
+        if not any(example.problem.choices for example in dataset.examples):
+            raise InputError(f"--circular rotates choices, and {dataset.name} has none.")
+        return replace(dataset, examples=tuple(chain.from_iterable(map(rotations, dataset.examples))))
+    return dataset
+
+
+def _load(source: Source, options: DataOptions, limit: int | None, seed: int) -> Dataset:
     if isinstance(source, str) and source == "demo":
         from mindseye.datasets.demo import DEMO_SIZE, demo_examples
 
@@ -49,11 +66,13 @@ def load(
     checks = SanityChecks(options)
     examples: list[Example] = []
     places: dict[str, str] = {}
+    scorers = set()
     # The shards of one subset are one file as far as ids and the format of answers go.
     for _, tables in groupby(opened.tables, key=lambda table: table.part):
         items = (item for table in tables for item in _items(table, opened, options, checks))
         drafts, golds = [], []
         for position, item in enumerate(islice(items, limit and limit - len(examples)), start=1):
+            scorers.add(item.scorer)
             golds.append(item.gold())
             drafts.append(item.example(golds[-1], position, pictures, options.answer_format))
             _claim_id(drafts[-1].id, item.row, places)
@@ -66,7 +85,9 @@ def load(
             f"{opened.tables[0].path} holds no questions. It needs a row, or a JSON object, for each."
         )
     checks.review(examples, places)
-    return Dataset(opened.name, tuple(examples))
+    return Dataset(
+        opened.name, tuple(examples), scorer=scorers.pop() if len(scorers) == 1 else "auto", places=places
+    )
 
 
 def _items(table: Table, opened: Opened, options: DataOptions, checks: SanityChecks) -> Iterator[Item]:
@@ -88,9 +109,15 @@ def _items(table: Table, opened: Opened, options: DataOptions, checks: SanityChe
         with row.located():
             fields = convert(row)
         structure = fields.pop("structure", None)
-        kept = {field: row.values[field] for field in mapping if field in ("id", "category", "group")}
+        kept = {name: row.values[name] for name in mapping if name in ("id", "category", "group")}
         yield Item(
-            replace(row, values=row.values | fields | kept), table, benchmark.answer_format, structure, prefix
+            replace(row, values=row.values | fields | kept),
+            table,
+            benchmark.answer_format,
+            structure,
+            prefix,
+            benchmark.instruction if options.prompt == "official" else "",
+            benchmark.scorer,
         )
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from unicodedata import normalize
 
@@ -21,7 +21,19 @@ from mindseye.errors import InputError
 from mindseye.io.tables import Row
 
 log = logging.getLogger(__name__)
+_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|can|according)\b", re.IGNORECASE)
+_ABOUT_SCORING = re.compile(
+    r"(?:\w+_)?(?:tolerance|metrics?|scorer|scoring|grader)|[ar]?tol|(?:eval|match)_(?:method|type)"
+)
 _USUAL = frozenset(name for names in USUAL_NAMES.values() for name in names)
+
+
+def ignored_scoring(columns: Iterable[str]) -> str | None:
+    """A warning, if some columns seem to say how answers are to be scored."""
+    if found := sorted(name for name in columns if _ABOUT_SCORING.fullmatch(name)):
+        names = ", ".join(map(repr, found))
+        return f"Not read: the column {names}. To say how answers are scored, use --scorer."
+    return None
 
 
 class SanityChecks:
@@ -77,6 +89,16 @@ class SanityChecks:
             self._warn(
                 "The answers are letters, but no item has options. "
                 f"Name them with --columns choices=NAME.{unread}"
+            )
+        if unscored := ignored_scoring(self._seen - self._mapped):
+            self._warn(unscored)
+        if all(
+            e.answer in ("0", "1") and not e.problem.choices and _YES_OR_NO.match(e.problem.question)
+            for e in examples
+        ):
+            self._warn(
+                "Every answer is 1 or 0, and the questions ask for yes or no. "
+                "If 1 means yes, write yes and no."
             )
         self._note_categories(examples, places)
         for warning in self._warnings.values():

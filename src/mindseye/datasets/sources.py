@@ -105,7 +105,9 @@ def _tables_in(
         benchmark = recognise(next(first.rows(), Row({}, "")), first)
     chosen = choose(usual_split=benchmark.split if benchmark else None)
     if benchmark and not options.subset:
-        chosen = [path for path in chosen if part_of(path) not in benchmark.skipped_subsets] or chosen
+        chosen = [
+            path for path in chosen if {part_of(path), path.parts[0]}.isdisjoint(benchmark.skipped_subsets)
+        ] or chosen
     if not (benchmark or options.split or options.subset):
         unread = sorted(set(filter(is_table, paths)) - set(chosen))
         if unread:

@@ -1,5 +1,7 @@
-"""Reading the answer out of a reply, and deciding whether it is right."""
+"""Reading the answer out of a reply, and deciding how right it is."""
 
-from mindseye.grading.grader import Grader, normal_form
+from mindseye.grading.grader import Grader, Scoring
+from mindseye.grading.rules import normal_form
+from mindseye.grading.scorers import Scored, Scorer
 
-__all__ = ["Grader", "normal_form"]
+__all__ = ["Grader", "Scored", "Scorer", "Scoring", "normal_form"]

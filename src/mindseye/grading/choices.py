@@ -9,7 +9,7 @@ import re
 from mindseye.grading.mentions import WORD_FOR_CHOICE, Options, options_for
 from mindseye.grading.open_answers import read_open
 from mindseye.grading.phrases import MAX_ANSWER_CHARS, is_value
-from mindseye.grading.statements import Statement, hedges, refuses, statements
+from mindseye.grading.statements import UNSETTLED, Statement, hedges, refuses, statements
 from mindseye.grading.text import first_sentence, sentences, unwrap
 
 _NO_CHOICE = frozenset("?")
@@ -18,12 +18,15 @@ _ALONE = re.compile(rf"{_NAMED}[(\[{{<]{{0,2}} ?([A-Za-z]) ?[)\]}}>]{{0,2}}!?")
 _LABEL = re.compile(
     rf"""[-"'$\ ]{{0,4}}{_NAMED}
         (?: [(\[]\ ?(?P<closed>[A-Za-z])\ ?[)\]] | (?P<half>[A-Za-z])\)
-          | (?P<marked>[A-Z])["'$]?(?=[.:,;](?!\w)|\ [-(—]|$) | (?P<bare>[A-Z])(?=[\ /,]) )""",
+          | (?P<marked>[A-Z])["'$]?(?=[.:,;](?![A-Za-z0-9_])|\ [-(—]|[\u3000-\u9fff]|$)
+          | (?P<bare>[A-Z])(?=[\ /,;&|])(?!\ ?[\\=*^×·<>]) )""",
     re.VERBOSE,
 )
 _ANOTHER = re.compile(
-    rf"\.? ?(?:,|/|&|,? ?(?:or|and)(?: maybe| possibly| perhaps)?) ?{_NAMED}"
-    r"(?:\(([A-Z])\)|([A-Z])(?=$|[^\w' ]| (?:or|and|are)\b))(?! is (?:not|wrong|incorrect))"
+    r"(?: ?\([^()]{2,80}\))?\.? ?"
+    r"(?:[,;/&+|、]|[,;]? ?(?:or|and|and/or|plus|as well as|(?:along|together) with|[和或与與])"
+    rf"(?: also| maybe| possibly| perhaps)?) ?{_NAMED}"
+    r"(?:\(([A-Z])\)|([A-Z])(?=$|[^A-Za-z0-9' ]| \(| (?:or|and|are)\b))(?! is (?:not|wrong|incorrect))"
 )
 _ANOTHER_LATER = re.compile(
     r"^(?:(?!\b(?:not|because|since|as|while|but)\b)[^;])*"
@@ -37,6 +40,7 @@ _VERDICT = re.compile(
     re.IGNORECASE,
 )
 _WEIGHING = re.compile(r"\b(?:if|whether|either|let's|need to)\b|^to \w+|\?$", re.IGNORECASE)
+_CLOSING_LETTER = re.compile(r"(?:[a-z]{2}[,;]| [-—]|—| ?->| ?→) ?([A-Z])[.!]?$")
 _QUOTED_CHOICE = re.compile(r"(?<!\w)\(?([A-Z])[).] ")
 
 Found = set[str] | frozenset[str]
@@ -131,7 +135,15 @@ def _opening(text: str, options: Options) -> Found:
 
 def _closing(parts: list[str], options: Options) -> Found:
     """A last sentence that is an answer, unless it only ends a list of the choices."""
-    if len(parts) < 2 or _LABEL.match(parts[-2]) or _whole(parts[-2], options):
+    if parts and (last := _CLOSING_LETTER.search(parts[-1])) and last[1] in options.texts:
+        others = re.findall(r"(?<![\w'])[A-Z](?![\w']| [a-z])", parts[-1][: last.start()])
+        if not others and not UNSETTLED.search(parts[-1]) and not refuses(parts[-1]):
+            return {last[1]}
+    if len(parts) < 2 or _whole(parts[-2], options):
+        return set()
+    if (label := _LABEL.match(parts[-2])) and (
+        not label["bare"] or _labelled(parts[-2], options, stated=True)
+    ):
         return set()
     introduced = parts[-2].endswith(":")
     return _whole(parts[-1], options) or (

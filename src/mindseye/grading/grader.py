@@ -1,84 +1,117 @@
 """From a trace to its grade."""
 
+import inspect
 import json
+from collections.abc import Iterable, Mapping
+from numbers import Real
 
 from mindseye.core.model import Model
 from mindseye.core.outcome import Grade
-from mindseye.core.problem import Example, Problem
+from mindseye.core.problem import Example
 from mindseye.core.trace import Trace
-from mindseye.errors import ModelError
-from mindseye.grading.choices import read_choice
+from mindseye.errors import InputError, ModelError
 from mindseye.grading.judge import ask_judge
-from mindseye.grading.matching import matches, repeats
+from mindseye.grading.matching import Match
 from mindseye.grading.maths import MathsUnavailable
-from mindseye.grading.open_answers import read_open
-from mindseye.grading.text import plain, unwrap
+from mindseye.grading.rules import by_rules, normal_form
+from mindseye.grading.scorers import Scored, Scorer
+from mindseye.grading.text import plain
+from mindseye.grading.wrappers import stated_answer
 from mindseye.session import Journal, Session
 
 # Raise this with any change that can alter a grade: stored grades are then made again.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
-def normal_form(text: str, problem: Problem) -> str | None:
-    """The letter of the choice that a reply picks, or its open answer in a form that votes can count.
+class Scoring:
+    """A scorer, its name for people, and a `version` that changes with its code. `None` is `auto`."""
 
-    None where the reply gives no clear answer.
-    """
-    if problem.choices:
-        return (
-            text if text in problem.letters else read_choice(plain(text), problem.question, problem.choices)
-        )
-    reading = read_open(plain(text), problem.question)
-    return reading.text if reading else None
+    def __init__(self, scorer: Scorer | None = None, name: str = "auto", version: str = "") -> None:
+        self.scorer, self.name, self.version = scorer, name, version
+
+    def check(self, examples: Iterable[Example], places: Mapping[str, str]) -> None:
+        """Refuse gold that the scorer cannot use, before any call is paid for."""
+        check = getattr(self.scorer, "check", None)
+        for example in examples if check else ():
+            try:
+                if check and example.answer is not None:
+                    check(example)
+            except ValueError as error:
+                place = places.get(example.id, f"item {example.id}")
+                raise InputError(
+                    f"{place}: the answer {(example.answer or '')[:60]!r} "
+                    f"does not fit the scorer {self.name}: {error}. Mend it, or choose another --scorer."
+                ) from error
 
 
 class Grader:
-    """Grades by rule. A `judge` decides the open answers that rules cannot; `journal` saves its calls."""
+    """With `auto`, a `judge` decides the open answers that rules cannot; `journal` saves its calls."""
 
-    def __init__(self, judge: Model | None = None, journal: Journal | None = None) -> None:
-        self._judge = judge
-        self._journal = journal or Journal()
+    def __init__(
+        self, judge: Model | None = None, journal: Journal | None = None, scoring: Scoring | None = None
+    ) -> None:
+        self._judge, self._journal, self._scoring = judge, journal or Journal(), scoring or Scoring()
+        self.concurrency = judge.concurrency if judge else 1
         self.name = f"rules {RULES_VERSION}"
-        if judge is not None:
+        if self._scoring.scorer is not None:
+            self.name += f", scorer {self._scoring.name} {self._scoring.version}".rstrip()
+        elif judge is not None:
             self.name += f", judge {json.dumps(dict(judge.settings), sort_keys=True)}"
 
     async def grade(self, example: Example, trace: Trace) -> Grade:
-        """A judge's failed call gives an error grade. `RunStopped` passes through, as from any model."""
+        """A failed judge or scorer gives an error grade. `RunStopped` passes through, as from any model."""
         if trace.answer is None:
             return Grade(status="error", error=trace.error)
-        wrong = None if example.answer is None else False
         if trace.answer.truncated:
-            return Grade(status="truncated", correct=wrong)
-        if example.answer is not None and not example.problem.choices:
-            return await self._grade_open(
-                example, (example.answer, *example.also_accepted), trace.answer.text
-            )
-        prediction = normal_form(trace.answer.text, example.problem)
-        if prediction is None:
-            return Grade(status="unparsed", correct=wrong)
-        correct = None if example.answer is None else prediction in (example.answer, *example.also_accepted)
-        return Grade(status="ok", prediction=prediction, correct=correct)
-
-    async def _grade_open(self, example: Example, golds: tuple[str, ...], reply: str) -> Grade:
-        text = plain(reply)
-        reading = read_open(text, example.problem.question)
-        prediction = reading.text if reading else None
-        if any(repeats(text, gold) for gold in golds):
-            return Grade(status="ok", prediction=prediction or unwrap(text).lower(), correct=True)
+            return Grade(status="truncated", correct=None if example.answer is None else False)
+        if example.answer is None:
+            prediction = normal_form(trace.answer.text, example.problem)
+            return Grade(status="unparsed" if prediction is None else "ok", prediction=prediction)
         try:
-            verdicts = [await matches(reading, gold, example) for gold in golds] if reading else [None]
+            if self._scoring.scorer is None:
+                return await self._by_rules(example, trace.answer.text)
+            return await self._by_scorer(self._scoring.scorer, example, trace.answer.text)
         except MathsUnavailable as error:
             return Grade(status="error", error=str(error))
-        if any(verdicts) or None not in verdicts or self._judge is None or not text:
-            return Grade(status="ok" if reading else "unparsed", prediction=prediction, correct=any(verdicts))
+
+    async def _by_scorer(self, scorer: Scorer, example: Example, reply: str) -> Grade:
+        try:
+            result = scorer(reply, example)
+            result = await result if inspect.isawaitable(result) else result
+            scored = (
+                Scored(*result) if isinstance(result, tuple) else Scored(stated_answer(reply) or None, result)
+            )
+            score = scored.score.item() if hasattr(scored.score, "item") else scored.score
+            if not isinstance(score, Real) or not 0 <= float(score) <= 1:
+                raise ValueError(f"it gave {repr(score)[:60]}, and a score is a number from 0 to 1")
+            return Grade(
+                status="unparsed" if scored.prediction is None and not score else "ok",
+                prediction=None if scored.prediction is None else str(scored.prediction),
+                correct=score == 1,
+                partial=None if score in (0, 1) else float(score),
+                fields=dict(scored.fields),
+            )
+        # A user's code may fail in any way, and that must cost one item and not the run.
+        except Exception as error:
+            return Grade(
+                status="error", error=f"The scorer failed: {type(error).__name__}: {str(error)[:300]}"
+            )
+
+    async def _by_rules(self, example: Example, reply: str) -> Grade:
+        prediction, match = await by_rules(reply, example)
+        if match in (Match.SAME, Match.DIFFERENT) or self._judge is None or not plain(reply):
+            status = "unparsed" if prediction is None else "ok"
+            return Grade.model_validate(
+                {"status": status, "prediction": prediction, "correct": match.credited}
+            )
         session = Session(self._judge, journal=self._journal)
         try:
-            correct = await ask_judge(session, example, text)
+            correct = await ask_judge(session, example, plain(reply))
         except ModelError as error:
             cost = session.spent if session.calls else None
             return Grade(status="error", error=f"The judge failed: {error}", judge_cost=cost)
         return Grade(
-            status="ok" if reading or correct else "unparsed",
+            status="ok" if prediction or correct else "unparsed",
             prediction=prediction,
             correct=correct,
             judged=True,

@@ -4,6 +4,7 @@ import math
 import re
 from decimal import Decimal, localcontext
 from fractions import Fraction
+from itertools import dropwhile, takewhile
 
 from mindseye.grading.units import SCALES, is_unit, unit_name
 
@@ -38,7 +39,27 @@ _NOT_A_UNIT = re.compile(
 _FUNCTION_WORD = re.compile(
     r"(?:in(?= )|of|on|at|as|is|are|and|to|for|with|because|since|total|which|that)\b"
 )
+_ASKS_FOR_QUANTITY = re.compile(
+    r"\bhow (?:many|much|old|long|far|tall|high)\b"
+    r"|\b(?:number of|count|amount|sum|fraction|probability|ratio)\b",
+    re.IGNORECASE,
+)
 _DEGREES = re.compile(r"\^ ?\{? ?\\circ ?\}?|\\degree")
+
+
+def asks_for_quantity(question: str) -> bool:
+    return _ASKS_FOR_QUANTITY.search(question[-2000:]) is not None
+
+
+def words_after_number(phrase: str) -> list[str]:
+    """In the singular, up to the first that starts another clause. A unit is not among them."""
+    rest = phrase[number.end() :] if (number := NUMBER.search(phrase)) else ""
+    words = re.findall(r"[^\W\d]+", re.split("[,(]", rest)[0].lower())
+    words = list(takewhile(lambda word: not _FUNCTION_WORD.match(f"{word} "), words))
+    counted = dropwhile(
+        lambda word: word in (*SCALES, "square", "sq", "cubic", "circ") or is_unit(word), words
+    )
+    return [word.removesuffix("s") for word in counted]
 
 
 def read_quantity(phrase: str) -> tuple[Fraction, str | None] | None:
@@ -62,7 +83,11 @@ def read_quantity(phrase: str) -> tuple[Fraction, str | None] | None:
         return None
     if rest[0] == "," or words[0][0] == "(" or _FUNCTION_WORD.match(" ".join(words)):
         return value, None
-    return (value, unit_name(words[0].rstrip(","))) if len(words[0]) > 1 else None
+    return (
+        (value, unit_name(words[0].rstrip(",")))
+        if len(words[0]) > 1 or (rest.strip().isupper() and rest[0] == " ")
+        else None
+    )
 
 
 def write_number(value: Fraction) -> str:

@@ -2,9 +2,10 @@
 
 import re
 
+from mindseye.grading import yes_no
 from mindseye.grading.numbers import NUMBER
-from mindseye.grading.phrases import MAX_ANSWER_CHARS, Reading, fold_words, is_value, read_phrase
-from mindseye.grading.statements import refuses, statements
+from mindseye.grading.phrases import FILLER, MAX_ANSWER_CHARS, Reading, fold_words, is_value, read_phrase
+from mindseye.grading.statements import UNSETTLED, refuses, statements
 from mindseye.grading.text import sentences, unwrap
 
 # Anything longer is an explanation, not a short answer.
@@ -30,31 +31,6 @@ _CONCLUDES = re.compile(
     r"(?:so|therefore|thus|hence|in total|in conclusion|altogether|finally|(?:that|this) (?:makes|gives))\b",
     re.IGNORECASE,
 )
-_UNSETTLED = re.compile(
-    r"\b(?:not|never|either|neither|or|between|(?:more|less|fewer|greater) than|at (?:least|most))\b|n't\b",
-    re.IGNORECASE,
-)
-_ASKS_FOR_WORDS = re.compile(
-    r"^(?:who|where)\b|\b(?:what|which) (?:\w+ ){0,3}(?:colou?r|object|shape|animal)"
-)
-_FILLER = {
-    "a",
-    "an",
-    "in",
-    "of",
-    "on",
-    "so",
-    "this",
-    "that",
-    "it",
-    "there",
-    "image",
-    "picture",
-    "photo",
-    "shown",
-    "visible",
-    "total",
-}
 
 
 def read_open(text: str, question: str) -> Reading | None:
@@ -63,20 +39,52 @@ def read_open(text: str, question: str) -> Reading | None:
     boxed_value = any(statement.delimited and is_value(statement.text) for statement in said)
     for statement in said:
         if refuses(statement.text):
-            return None
+            return read_phrase(yes_no.opening_word(statement.text) or "")
+        if fact := yes_no.stated_fact(statement.text, question):
+            return read_phrase(fact)
         if reading := _read_sentence(statement.text, question, stated=statement.delimited):
             # Words after a boxed value speak of it, and do not replace it.
             if statement.delimited or reading.kind != "words" or not boxed_value:
                 return reading
             continue
-        if _UNSETTLED.search(statement.text):
+        if UNSETTLED.search(statement.text):
             return None
     parts = sentences(text)
-    if not parts or refuses(parts[-1]):
+    if not parts:
         return None
+    fact = yes_no.stated_fact(parts[0], question)
+    if fact and all(yes_no.opening_word(part) in (None, fact) for part in (parts[0], parts[-1])):
+        return read_phrase(fact)
+    if refuses(parts[-1]):
+        return read_phrase(yes_no.opening_word(" ".join(parts[:3])) or "")
     if len(parts) == 1:
         return _read_sentence(parts[0], question)
     return _read_unmarked(parts[:MAX_SENTENCES] + parts[MAX_SENTENCES:][-MAX_SENTENCES:], question)
+
+
+def answering_sentences(text: str, reading: Reading | None) -> list[str]:
+    """Where a plain reply may give its answer, the likeliest first."""
+    said = [statement.text for statement in statements(text) if not statement.approval][:1]
+    parts = sentences(text)
+    whole = said or [
+        *([text] if len(text) <= MAX_ANSWER_CHARS else []),
+        *filter(_CONCLUDES.match, parts[-1:]),
+    ]
+    clauses = [_REASON.split(part, maxsplit=1)[0] for part in whole if not refuses(part)]
+    return [*clauses, *([reading.written] if reading and not said else [])]
+
+
+def new_words(sentence: str, question: str) -> str:
+    """What a sentence says of its subject, without the question's words: "tennis" in "He plays tennis"."""
+    asked = {word[:4] for word in fold_words(question[-2000:]).split() if word not in FILLER}
+    subject, tail = _split(unwrap(sentence))
+    words = fold_words(tail).split()
+    if not subject:
+        verb = next((place for place, word in enumerate(words[:4]) if word[:4] in asked), 0)
+        words = words[verb:]
+    words = [word for word in words if word not in FILLER and word[:4] not in asked]
+    counted = words[1:] and words[0].isalpha() and NUMBER.fullmatch(words[0])
+    return " ".join(words[1:] if counted else words)
 
 
 def _read_unmarked(parts: list[str], question: str) -> Reading | None:
@@ -109,7 +117,7 @@ def _read_sentence(sentence: str, question: str, *, stated: bool = False) -> Rea
     if conclusion := _SO_YES_NO.search(sentence):
         return read_phrase(conclusion[1])
     quoted = _QUOTED.search(sentence)
-    if quoted and not _UNSETTLED.search(sentence[: quoted.start()]) and sentence.count('"') == 2:
+    if quoted and not UNSETTLED.search(sentence[: quoted.start()]) and sentence.count('"') == 2:
         return read_phrase(quoted[1])
     sentence = unwrap(_REASON.split(sentence, maxsplit=1)[0])
     if re.search("[a-z]{2} |'s ", sentence) and not stated:
@@ -121,15 +129,13 @@ def _read_sentence(sentence: str, question: str, *, stated: bool = False) -> Rea
     if refuses(sentence):
         return None
     subject, tail = _split(sentence)
-    if _UNSETTLED.search(tail) and (subject or NUMBER.search(tail) or " or " in tail):
+    if UNSETTLED.search(tail) and (subject or NUMBER.search(tail) or " or " in tail):
         return None
     if subject and _within(tail, question) and not _within(subject, question):
         # "A table is the largest object."
         subject, tail = tail, subject
     reading = read_phrase(tail)
-    if _ASKS_FOR_WORDS.search(question.lower()) and re.search("[a-z]{3}", tail) and tail[0].isalpha():
-        reading = reading if reading and reading.kind != "number" else Reading("words", fold_words(tail))
-    elif reading is None or reading.kind == "words":
+    if reading is None or reading.kind == "words":
         reading = whole if whole.kind == "number" else _only_number(sentence, tail) or reading
     if reading and reading.kind == "words" and len(tail.split()) > MAX_WORDS and not stated:
         return None
@@ -147,7 +153,7 @@ def _split(sentence: str) -> tuple[str, str]:
 def _only_number(sentence: str, tail: str) -> Reading | None:
     """ "I count 66 cars" gives a number, but "Route 66" is a name."""
     numbers = [number for number in NUMBER.finditer(sentence) if number[0].lower() != "one"]
-    if len(numbers) != 1 or len(sentence.split()) < 3 or _UNSETTLED.search(sentence):
+    if len(numbers) != 1 or len(sentence.split()) < 3 or UNSETTLED.search(sentence):
         return None
     before = sentence[: numbers[0].start()]
     if re.search(r". [A-Z]\w* $", before) or (len(tail.split()) < 3 and tail != sentence):
@@ -172,5 +178,5 @@ def _restates(sentence: str, question: str) -> bool:
 
 
 def _within(phrase: str, question: str) -> bool:
-    words = set(fold_words(phrase).split()) - _FILLER
+    words = set(fold_words(phrase).split()) - FILLER
     return bool(words) and " or " not in question and words <= set(fold_words(question[-2000:]).split())

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Literal
@@ -11,6 +11,16 @@ from mindseye.grading.numbers import read_quantity, write_number
 from mindseye.grading.text import unwrap
 
 MAX_ANSWER_CHARS = 400
+FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        "a an any some in of on at to so this that it its there theres here i me you he she they we "
+        "is are do "
+        "does can see seen look looks like seem seems appear appears be clearly probably image picture photo "
+        "shown visible present total",
+    )
+)
+"""Words that carry no part of an answer."""
 
 _YES_NO = re.compile(
     r"(yes|no|true|false)(?:$|[,!;:]|\.(?! ?[0-9])| [-(—]|—| (?:it|there|the|they|he|she|because)\b)",
@@ -42,13 +52,19 @@ class Reading:
     value: Fraction | None = None
     unit: str | None = None
     """A number's unit, or the thing that it counts."""
+    written: str = field(default="", compare=False)
 
 
 def read_phrase(phrase: str) -> Reading | None:
-    return _read(unwrap(phrase)) if len(phrase) <= MAX_ANSWER_CHARS else None
+    return _with_spelling(unwrap(phrase)) if len(phrase) <= MAX_ANSWER_CHARS else None
 
 
 @lru_cache(maxsize=8192)
+def _with_spelling(phrase: str) -> Reading | None:
+    reading = _read(phrase)
+    return reading and replace(reading, written=phrase)
+
+
 def _read(phrase: str) -> Reading | None:
     if yes_no := _YES_NO.match(phrase):
         return Reading("yes-no", "yes" if yes_no[1].lower() in ("yes", "true") else "no")

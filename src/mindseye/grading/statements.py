@@ -9,7 +9,6 @@ from mindseye.grading.text import first_sentence
 MAX_STATEMENTS = 50
 
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
-_TAG = re.compile(rf"<answer>\s?([^<]{{1,{MAX_ANSWER_CHARS}}})</answer>", re.IGNORECASE)
 _JSON_FIELD = re.compile(
     r"""["'](?:final[_ ])?(?:answer|choice)["'] ?: ?(?:"([^"\n]*)"|'([^'\n]*)'|([^,}\n]+))""", re.IGNORECASE
 )
@@ -20,7 +19,8 @@ _CUE = re.compile(
              (?: (?:\ (?:to|for|from|among|based|here)\b[^\n:.]{{0,160}}?)? \ {_VERB}\b
                | \ ?[:=] | \ -(?=\ ) | (?=\n) )
            | \bI(?:'d|'ll|\ would|\ will)?\ (?:choose|select|pick|go\ with)\b
-           | 答案[是为:]
+           | (?:答案|[选選][项項择擇])\ ?(?:[应應][该該]?|就)?[是为為:]\ ?[选選]?[项項]?
+           | [选選][择擇]?[项項]?(?=\ ?\(?[A-Z])
          )
          (?: ,?\ (?:therefore|thus|then|(?:most\ )?likely|probably|clearly|definitely)\b,? )?
          [\s:]{{0,4}}""",
@@ -54,6 +54,10 @@ _REFUSAL = re.compile(
           )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+UNSETTLED = re.compile(
+    r"\b(?:not|never|either|neither|or|between|(?:more|less|fewer|greater) than|at (?:least|most))\b|n't\b",
+    re.IGNORECASE,
+)
 _CERTAINTY = re.compile(r"\b(?:certain(?:ty)?|sure|definitive(?:ly)?|confidently|confirm)\b", re.IGNORECASE)
 
 
@@ -62,7 +66,7 @@ class Statement:
     position: int
     text: str
     delimited: bool = False
-    """Whether a box, a tag or a JSON field says exactly where the answer ends."""
+    """Whether a box or a field says exactly where the answer ends."""
     approval: bool = False
     """Only "... is correct", which may be said of a choice, but also of a step on the way."""
 
@@ -103,7 +107,8 @@ def _boxes(text: str) -> list[Statement]:
 
 
 def _fields(text: str) -> list[Statement]:
-    fields = [*_TAG.finditer(text), *_JSON_FIELD.finditer(text)][-MAX_STATEMENTS:]
+    """Those of JSON that is broken, or of a Python dict."""
+    fields = list(_JSON_FIELD.finditer(text))[-MAX_STATEMENTS:]
     return [
         Statement(field.start(), field[field.lastindex or 0].strip()[:MAX_ANSWER_CHARS], delimited=True)
         for field in fields

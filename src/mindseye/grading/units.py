@@ -23,6 +23,8 @@ _TABLE = {
     "capacity": {"ml milliliter millilitre": "0.001", "l liter litre": "1"},
     "speed": {"m/s": "1", "km/h kph": "5/18", "mph": "0.44704"},
     "money": {"dollar usd $": "1", "cent ¢": "0.01"},
+    "voltage": {"mv millivolt": "0.001", "v volt": "1", "kv kilovolt": "1000"},
+    "power": {"w watt": "1", "kw kilowatt": "1000"},
     "angle": {"° deg degree": "1"},
     "share": {"% percent percentage": "1"},
     "acceleration": {"m/s^2": "1"},

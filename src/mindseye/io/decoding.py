@@ -52,6 +52,11 @@ def decode_upright(source: Path | bytes | PIL.Image.Image) -> PIL.Image.Image:
     except PermissionError as error:
         raise InputError(f"Cannot read {name}: permission denied.") from error
     except Exception as error:  # Decoders raise errors of many types on a damaged file.
+        if "MAX_TEXT" in str(error):
+            raise InputError(
+                f"Cannot read {name}: its metadata is over the limit of 1 MiB an entry or 64 MiB in all. "
+                "Save it again without metadata."
+            ) from error
         raise InputError(f"Cannot read {name}: it is damaged ({error}). Copy or save it again.") from error
     # A profile or an orientation that was left here would be applied twice.
     pixels.info = {}

@@ -33,7 +33,7 @@ def _ablated(results: Scoresheet) -> Iterator[tuple[str, str, str]]:
 def ablation_pairs(results: Scoresheet) -> Iterator[Pair]:
     for name, base, _ in _ablated(results):
         if base != results.baseline:
-            scores, against = results.strategies[name].scores, results.strategies[base].scores
+            scores, against = (results.tested(results.strategies[one].scores) for one in (name, base))
             yield Pair(name, base, "ablation", paired_lift(scores, against, results.clusters))
 
 

@@ -1,7 +1,8 @@
 """From a run folder to its summary."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from mindseye.report.findings import conclude, find
 from mindseye.report.scoresheet import DIRECT, Column, Scoresheet, load
 from mindseye.report.summary import Kind, Match, Score, StrategySummary, Summary
 from mindseye.report.terminal import PrintedSummary
-from mindseye.stats import paired_lift
+from mindseye.stats import Floats, paired_lift
 from mindseye.store import RunFolder
 from mindseye.store.facts import Data
 
@@ -57,6 +58,8 @@ def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
         clusters=len(np.unique(results.clusters)),
         baseline=results.baseline,
         unit=results.unit,
+        scorer=facts.scorer,
+        score_by=facts.score_by,
         strategies={name: _strategy(folder, results, name) for name in results.strategies},
         comparisons=tuple(comparisons),
         conclusion=conclude(comparisons),
@@ -78,14 +81,13 @@ def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
 def _match_controls(results: Scoresheet, controls: list[Ladder]) -> tuple[list[Match], list[Pair]]:
     matches, pairs = [], []
     for name, column in results.strategies.items():
+        own = results.tested(column.scores)
         for ladder in controls if name != DIRECT else ():
-            match, scores = ladder.match(name, column)
+            match, scores = ladder.match(name, own, column.cost(results.unit))
             matches.append(match)
             if scores is not None:
                 kind: Kind = "upper bound" if ladder.upper_bound else "control"
-                pairs.append(
-                    Pair(name, ladder.name, kind, paired_lift(column.scores, scores, results.clusters))
-                )
+                pairs.append(Pair(name, ladder.name, kind, paired_lift(own, scores, results.clusters)))
     return matches, pairs
 
 
@@ -97,7 +99,7 @@ def _strategy(folder: RunFolder, results: Scoresheet, name: str) -> StrategySumm
     column = results.strategies[name]
     judge_cost = column.judge_cost.total
     return StrategySummary(
-        **dict(score(column.scores, results.clusters)),
+        **dict(score(column.scores, results.clusters, results.tested(column.scores))),
         items=column.statuses.total(),
         unparsed=column.statuses["unparsed"],
         truncated=column.statuses["truncated"],
@@ -110,7 +112,18 @@ def _strategy(folder: RunFolder, results: Scoresheet, name: str) -> StrategySumm
         # The prices are those of the model under test, so they say nothing about the judge.
         judge_cost=itemise(judge_cost, None) if judge_cost != Usage() else None,
         evidence=evidence_of(folder, results, name),
+        fields=_field_scores(results, column),
     )
+
+
+def _field_scores(results: Scoresheet, column: Column) -> dict[str, Score]:
+    """A reply that was cut short has none of its item's fields right."""
+    known = {row: fields for other in results.strategies.values() for row, fields in other.fields.items()}
+    by_name: dict[str, Floats] = defaultdict(lambda: np.full(len(results.rows), np.nan))
+    for row, fields in sorted(known.items()):
+        for name in fields if not np.isnan(column.scores[row]) else ():
+            by_name[name][row] = column.fields.get(row, {}).get(name, False)
+    return {name: score(right, results.clusters) for name, right in islice(by_name.items(), MAX_CATEGORIES)}
 
 
 def _group_score(results: Scoresheet, column: Column) -> Score | None:

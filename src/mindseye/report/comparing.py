@@ -19,19 +19,32 @@ class Pair:
     lift: Lift | None
 
 
-def score(scores: Floats, clusters: Indices) -> Score:
-    n, correct = int((~np.isnan(scores)).sum()), int(np.nansum(scores))
-    low, high = accuracy_interval(scores, clusters) or (None, None)
-    return Score(n=n, correct=correct, accuracy=correct / n if n else None, low=low, high=high)
+def score(scores: Floats, clusters: Indices, tested: Floats | None = None) -> Score:
+    """An item is right if its score is 1. `tested` are the scores for the mean, if they are others."""
+    right = np.where(np.isnan(scores), np.nan, scores == 1)
+    n, correct = int((~np.isnan(right)).sum()), int(np.nansum(right))
+    low, high = accuracy_interval(right, clusters) or (None, None)
+    tested = scores if tested is None else tested
+    ends = accuracy_interval(tested, clusters)
+    return Score(
+        n=n,
+        correct=correct,
+        accuracy=correct / n if n else None,
+        low=low,
+        high=high,
+        score=float(np.nanmean(tested)) if ends else None,
+        score_low=ends and ends[0],
+        score_high=ends and ends[1],
+    )
 
 
 def against_baseline(results: Scoresheet, rows: Indices | slice = slice(None)) -> list[Pair]:
     if (baseline := results.baseline) is None:
         return []
-    base, clusters = results.strategies[baseline].scores[rows], results.clusters[rows]
+    scores = {name: results.tested(column.scores)[rows] for name, column in results.strategies.items()}
     return [
-        Pair(name, baseline, "baseline", paired_lift(column.scores[rows], base, clusters))
-        for name, column in results.strategies.items()
+        Pair(name, baseline, "baseline", paired_lift(own, scores[baseline], results.clusters[rows]))
+        for name, own in scores.items()
         if name != baseline
     ]
 
@@ -80,7 +93,9 @@ def slices(
             name=name,
             items=len(rows),
             strategies={
-                strategy: score(column.scores[rows], results.clusters[rows])
+                strategy: score(
+                    column.scores[rows], results.clusters[rows], results.tested(column.scores)[rows]
+                )
                 for strategy, column in results.strategies.items()
             },
             comparisons=tuple(next(comparisons) for _ in pairs[name]),

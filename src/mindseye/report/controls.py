@@ -11,7 +11,7 @@ from mindseye.controls.control import Attempt, settings_in
 from mindseye.controls.planning import BUILT_IN
 from mindseye.core.units import Unit
 from mindseye.report import wording
-from mindseye.report.scoresheet import Column, Scoresheet
+from mindseye.report.scoresheet import Scoresheet
 from mindseye.report.summary import Match, Point
 from mindseye.stats import Floats
 from mindseye.store import RunFolder
@@ -46,14 +46,13 @@ class Ladder:
             for rung in (rungs if whole.any() else ())
         )
 
-    def match(self, strategy: str, column: Column) -> tuple[Match, Floats | None]:
+    def match(self, strategy: str, scores: Floats, spent: Floats) -> tuple[Match, Floats | None]:
         """The mix of two neighbouring settings that costs what the strategy did, and its item scores."""
 
         def unmatched(reason: str) -> tuple[Match, None]:
             return Match(strategy=strategy, control=self.name, matched=False, reason=reason), None
 
-        spent = column.cost(self.unit)
-        scored = ~np.isnan(self.scores) & ~np.isnan(column.scores)[:, None]
+        scored = ~np.isnan(self.scores) & ~np.isnan(scores)[:, None]
         rungs = np.flatnonzero(scored.any(axis=0)).tolist()
         if not rungs:
             return unmatched("no item has a score from both")
@@ -131,4 +130,4 @@ def _ladder(name: str, upper_bound: bool, by_item: Sequence[Sequence[Any]], resu
     for row, rungs in enumerate(by_item):
         for setting, score, cost in rungs:
             scores[row, places[setting]], costs[row, places[setting]] = score, cost
-    return Ladder(name, upper_bound, settings, scores, costs, results.unit)
+    return Ladder(name, upper_bound, settings, results.tested(scores), costs, results.unit)

@@ -27,6 +27,7 @@ _TYPES = {
         name: "double" if name in ("flops", "seconds", "money") else "int64"
         for name in itemise(Usage(), None)
     },
+    "score": "double",
 }
 
 
@@ -60,6 +61,7 @@ def rows(
                 "reasoning": answer.reasoning if answer else None,
                 "confidence": answer.confidence if answer else None,
                 **itemise(outcome.cost, prices),
+                "score": grade.score,
             }
 
 

@@ -21,9 +21,10 @@ def accuracy_against_cost(summary: Summary) -> dict[str, Plot]:
     series = []
     for (name, one), style in zip(summary.strategies.items(), styles(summary).values(), strict=True):
         cost = one.cost[unit]
-        if cost is not None and one.accuracy is not None and one.low is not None and one.high is not None:
-            title = f"{name}: {wording.percent(one.accuracy)} for {wording.amount(cost, unit)}"
-            series.append(Series(name, style, [Mark(cost, one.accuracy, title, (one.low, one.high), name)]))
+        if cost is not None and one.score is not None:
+            title = f"{name}: {wording.percent(one.score)} for {wording.amount(cost, unit)}"
+            ends = (one.score_low or 0, one.score_high or 0)
+            series.append(Series(name, style, [Mark(cost, one.score, title, ends, name)]))
     for control, points in summary.curves.items():
         marks = [
             Mark(
@@ -42,7 +43,7 @@ def accuracy_against_cost(summary: Summary) -> dict[str, Plot]:
         lambda cost: wording.amount(cost, unit).removesuffix(bare).strip(),
         may_be_log=True,
     )
-    return plots(series, x, Axis("Accuracy", lambda share: f"{100 * share:.3g}%", limit=1))
+    return plots(series, x, Axis(summary.measure.capitalize(), lambda share: f"{100 * share:.3g}%", limit=1))
 
 
 def lift_against(summary: Summary, breakdown: Breakdown | None, title: str) -> dict[str, Plot]:

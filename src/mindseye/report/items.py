@@ -57,7 +57,7 @@ class Gallery:
         columns = self._results.strategies.values()
         if columns:
             scores = np.array([column.scores for column in columns])
-            telling = (scores == 1).any(axis=0) & (scores == 0).any(axis=0)
+            telling = np.fmax.reduce(scores) > np.fmin.reduce(scores)
         for column in columns:
             telling[list(column.failures)] = True
         return [int(row) for row in np.argsort(~telling, kind="stable")]
@@ -74,6 +74,7 @@ class Gallery:
             result = {
                 "status": status,
                 "correct": None if np.isnan(score) else int(score),
+                "partial": f"{score:.2f}" if 0 < score < 1 else None,
                 "prediction": _clip(column.predictions[row] or ""),
                 "judged": row in column.judged,
                 "error": _clip(column.failures.get(row, "")),

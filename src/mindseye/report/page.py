@@ -63,7 +63,7 @@ def recipe(folder: RunFolder, summary: Summary) -> dict[str, dict[str, str]]:
     """All that decided the results, by topic and name."""
     stored = folder.strategies()
     topics: dict[str, Mapping[str, Any] | None] = {
-        "settings": folder.facts.settings,
+        "settings": {**folder.facts.settings, "scorer": summary.scorer, "score_by": summary.score_by},
         "strategies": {name: stored[name] or "defaults" for name in summary.strategies},
         **folder.facts.model_dump(include={"tools", "data", "prices", "versions"}),
     }

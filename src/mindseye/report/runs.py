@@ -84,7 +84,12 @@ class SideBySide(Record):
             for index, (strategy, cells) in enumerate(block.items())
         ]
         table = tables.Table([*header, *(["mean"] if len(columns) > 1 else [])], rows, (0, 1))
-        blocks = [[*terminal.grid(table), "Accuracy in per cent. * marks the highest for each model."]]
+        blocks = [
+            [
+                *terminal.grid(table),
+                "Accuracy, or the mean score, in per cent. * marks the highest for each model.",
+            ]
+        ]
         if self.differences:
             blocks.append(["Settings that differ", *terminal.grid(self.differences_table())])
         blocks.append(terminal.paragraphs(f"Note: {warning}" for warning in self.warnings))
@@ -102,7 +107,7 @@ def _accuracy(summary: Summary | None, strategy: str, category: str | None) -> f
         score = next(
             (part.strategies.get(strategy) for part in summary.categories if part.name == category), None
         )
-    return score.accuracy if score else None
+    return score.score if score else None
 
 
 def compare_runs(paths: Sequence[Path], out: Path) -> SideBySide:

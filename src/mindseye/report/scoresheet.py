@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -48,6 +48,7 @@ class Column:
     statuses: Counter[str] = field(default_factory=Counter)
     methods: Counter[str] = field(default_factory=Counter)
     failures: dict[int, str] = field(default_factory=dict)
+    fields: dict[int, Mapping[str, bool]] = field(default_factory=dict)
     judged: set[int] = field(default_factory=set)
     answered_cost: Tally = field(default_factory=Tally)
     failed_cost: Tally = field(default_factory=Tally)
@@ -76,8 +77,10 @@ class Column:
         self.costs[row] = [
             [measure(usage, unit, prices) for unit in UNITS] for usage in (outcome.cost, outcome.repeat_cost)
         ]
-        if grade.correct is not None:
-            self.scores[row] = grade.correct
+        if grade.score is not None:
+            self.scores[row] = grade.score
+        if grade.fields:
+            self.fields[row] = grade.fields
         if grade.status == "ok" and grade.prediction is not None:
             self.predictions[row] = sys.intern(grade.prediction)
 
@@ -103,8 +106,21 @@ class Scoresheet:
     controls: dict[str, Column]
     prices: Prices | None
     unit: Unit | None
-    boxed: list[Example]
+    boxed: Sequence[Example] = ()
     """The items that have gold boxes."""
+    by_group: bool = False
+
+    def tested(self, scores: Floats) -> Floats:
+        """As the tests take them. By group, its first item holds the product of all, and the rest NaN."""
+        if not self.by_group:
+            return scores
+        grouped = np.flatnonzero(self.groups >= 0)
+        _, first, numbers = np.unique(self.groups[grouped], return_index=True, return_inverse=True)
+        products = np.ones((len(first), *scores.shape[1:]))
+        np.multiply.at(products, numbers, scores[grouped])
+        tested = np.full_like(scores, np.nan)
+        tested[grouped[first]] = products
+        return tested
 
     @property
     def baseline(self) -> str | None:
@@ -165,6 +181,7 @@ def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[st
         prices=prices,
         unit=_unit([*own.values(), *controls.values()], prices),
         boxed=boxed,
+        by_group=folder.facts.score_by == "group",
     )
 
 

@@ -22,6 +22,10 @@ class Score(Record):
     accuracy: float | None
     low: float | None
     high: float | None
+    score: float | None = None
+    """The mean of the scores that are tested. It is the accuracy, unless they are fractions or groups'."""
+    score_low: float | None = None
+    score_high: float | None = None
 
 
 class Evidence(Record):
@@ -52,6 +56,7 @@ class StrategySummary(Score):
     judged: int
     judge_cost: Cost | None
     evidence: Evidence | None = None
+    fields: dict[str, Score] = Field(default_factory=dict)
 
 
 class Comparison(Record):
@@ -150,6 +155,8 @@ class Summary(Record):
     clusters: int
     baseline: str | None
     unit: Unit | None
+    scorer: str = "auto"
+    score_by: Literal["item", "group"] = "item"
     strategies: dict[str, StrategySummary]
     comparisons: tuple[Comparison, ...]
     conclusion: str | None
@@ -169,6 +176,12 @@ class Summary(Record):
     warnings: tuple[str, ...]
     report: Path | None = Field(default=None, exclude=True)
     """Where the page was written. It is left out of the JSON, which then depends on the results alone."""
+
+    @property
+    def measure(self) -> str:
+        """What the lifts are in."""
+        differs = any(one.score != one.accuracy for one in self.strategies.values())
+        return "group score" if self.score_by == "group" else "score" if differs else "accuracy"
 
     @property
     def errors(self) -> int:

@@ -30,9 +30,11 @@ def accuracy_table(summary: Summary, *, with_costs: bool) -> Table:
     columns: dict[str, Callable[[StrategySummary], str]] = {
         "n": lambda one: f"{one.n:,}",
         "accuracy": lambda one: wording.percent(one.accuracy),
-        "95% interval": wording.score_interval,
     }
-    if any(one.groups for one in strategies):
+    if summary.measure != "accuracy":
+        columns[summary.measure] = lambda one: wording.percent(one.score)
+    columns["95% interval"] = lambda one: wording.interval(one.score_low, one.score_high)
+    if any(one.groups for one in strategies) and summary.score_by == "item":
         columns["groups"] = lambda one: wording.percent(one.groups.accuracy if one.groups else None)
     columns["unparsed"] = lambda one: f"{one.unparsed:,}"
     if any(one.truncated for one in strategies):
@@ -76,6 +78,21 @@ def cost_table(summary: Summary) -> Table:
             "money": lambda one: wording.money(one.cost["money"]),
         },
     )
+
+
+def field_table(summary: Summary) -> Table | None:
+    names = dict.fromkeys(name for one in summary.strategies.values() for name in one.fields)
+    rows = [
+        [
+            name,
+            *(
+                wording.percent(one.fields[name].accuracy if name in one.fields else None)
+                for one in summary.strategies.values()
+            ),
+        ]
+        for name in names
+    ]
+    return Table(["field", *summary.strategies], rows) if rows else None
 
 
 EVIDENCE_NOTE = (
@@ -141,7 +158,7 @@ def lift_notes(summary: Summary) -> Iterator[str]:
         yield f"* {note}"
     if summary.comparisons:
         family = wording.count(len(summary.comparisons), "comparison")
-        yield f"Lifts are in points of accuracy. Holm's correction covers the {family} of this table."
+        yield f"Lifts are in points of {summary.measure}. Holm's correction covers these {family}."
     if any(match.matched for match in summary.controls):
         yield f"Controls are matched to each strategy's mean cost in {wording.UNIT_NAMES[summary.unit]}."
 
@@ -154,6 +171,8 @@ def missing_controls(summary: Summary) -> str | None:
 
 
 def grading_notes(summary: Summary) -> Iterator[str]:
+    if summary.scorer != "auto":
+        yield f"Scored by {summary.scorer}. Accuracy is the share of items with the full score."
     by_methods: dict[str, list[str]] = {}
     for name, one in summary.strategies.items():
         parts = [

@@ -26,6 +26,8 @@ def render(summary: Summary) -> str:
             *paragraphs([costs, *tables.grading_notes(summary)]),
         ],
     ]
+    if fields := tables.field_table(summary):
+        blocks.append(grid(fields))
     if evidence := tables.evidence_table(summary):
         blocks.append([*grid(evidence), *paragraphs([tables.EVIDENCE_NOTE])])
     for ratings in summary.ratings:

@@ -3,7 +3,7 @@
 from mindseye.controls import Control
 from mindseye.controls.planning import BUILT_IN
 from mindseye.core.units import Unit
-from mindseye.report.summary import Comparison, Cost, Score
+from mindseye.report.summary import Comparison, Cost
 
 UNKNOWN = "unknown"
 UNIT_NAMES: dict[Unit | None, str] = {
@@ -32,10 +32,8 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f}%"
 
 
-def score_interval(score: Score) -> str:
-    return (
-        "-" if score.low is None or score.high is None else f"{100 * score.low:.1f} to {100 * score.high:.1f}"
-    )
+def interval(low: float | None, high: float | None) -> str:
+    return "-" if low is None or high is None else f"{100 * low:.1f} to {100 * high:.1f}"
 
 
 def points(lift: float) -> str:

@@ -50,6 +50,15 @@ async def _run_until_matched(
         label = "Controls"
 
 
+def forget_scores(folder: RunFolder, regraded: set[str]) -> None:
+    """A user's control scores itself, so its saved scores do not outlive the grades that they came from."""
+    saved = folder.facts.controls
+    if len(
+        kept := {name: one for name, one in saved.items() if not settings_in(one.pool, list(regraded))}
+    ) < len(saved):
+        folder.record(Facts(controls=kept))
+
+
 def _mean_costs(folder: RunFolder, names: Iterable[str], ids: set[str]) -> dict[str, tuple[float, float]]:
     """Empty if the costs have no unit in common."""
     answered = {
@@ -80,7 +89,7 @@ def _scored(folder: RunFolder, control: Control) -> SavedControl:
                     math.nan if (amount := measure(usage, unit, prices)) is None else amount
                     for usage in (row.cost, row.repeat_cost)
                 )
-                attempt = Attempt(setting, row.grade.prediction, float(bool(row.grade.correct)), cost, repeat)
+                attempt = Attempt(setting, row.grade.prediction, row.grade.score or 0.0, cost, repeat)
                 attempts[unit].setdefault(row.id, []).append(attempt)
     rungs = {
         unit: {item: list(map(tuple, control.score(made))) for item, made in items.items()}

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from mindseye.core.problem import Example
+from mindseye.core.trace import Trace
 from mindseye.errors import MindseyeError
 from mindseye.grading import Grader
 from mindseye.runner.experiment import Experiment
@@ -50,6 +51,33 @@ class Runner:
                     workers.create_task(work(advance))
         if self._stopped is not None:
             raise self._stopped
+
+    async def grade_again(self) -> set[str]:
+        """All that is stale in the folder, whatever this command asks for. Gives the strategies concerned."""
+        stale = self.folder.not_graded_by(self._grader.name)
+        queue = iter(stale)
+
+        async def work(advance: Callable[[], None]) -> None:
+            while self._stopped is None and (job := next(queue, None)):
+                trace = self.folder.trace(*job) or Trace()
+                try:
+                    grade = await self._grader.grade(self.folder.example(job[0]), trace)
+                    self.folder.save_results([(*job, trace, grade)], self._grader.name)
+                except MindseyeError as error:
+                    self._stopped = self._stopped or error
+                    return
+                if grade.status == "error" and trace.status != "error":
+                    self._failed.add(job)
+                advance()
+                # Rules never wait, and without a pause here Ctrl-C would not be heard.
+                await asyncio.sleep(0)
+
+        if stale:
+            with self._progress.stage("Grading again", len(stale)) as advance:
+                await asyncio.gather(*(work(advance) for _ in range(self._grader.concurrency)))
+        if self._stopped is not None:
+            raise self._stopped
+        return {strategy for _, strategy in stale}
 
     def _until_stopped(self, queue: Iterator[Example]) -> Iterator[Example]:
         while self._stopped is None and (example := next(queue, None)) is not None:

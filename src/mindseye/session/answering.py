@@ -2,6 +2,7 @@
 
 import math
 import random
+from typing import Any
 
 from mindseye.core.model import LONE_LETTER, Closing, Reply, Request
 from mindseye.core.problem import Problem
@@ -12,6 +13,18 @@ from mindseye.session.prompts import ANSWER_CUE
 def closing_for(problem: Problem, *, after_text: bool) -> Closing:
     cue = f"\n{ANSWER_CUE}" if after_text else ANSWER_CUE
     return Closing(cue=cue, options=tuple(f" {letter}" for letter in problem.letters))
+
+
+def schema_for(problem: Problem) -> dict[str, Any]:
+    """Values are texts, so that a code keeps its zeros."""
+    value = {"type": ["string", "null"]}
+    fields = list(problem.fields)
+    return {
+        "type": "object",
+        "properties": dict.fromkeys(fields, value),
+        "required": fields,
+        "additionalProperties": False,
+    }
 
 
 def read_answer(problem: Problem, request: Request, reply: Reply) -> Answer:

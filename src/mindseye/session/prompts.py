@@ -4,7 +4,9 @@ Images come first, so every call on a problem starts with the same tokens. The q
 thoughts, because a small model forgets a question that a long text follows.
 """
 
+import json
 from collections.abc import Sequence
+from typing import Literal
 
 from mindseye.core.image import Image
 from mindseye.core.model import Message
@@ -13,7 +15,10 @@ from mindseye.core.trace import Thought
 
 EDITION = 2
 """A run folder keeps the edition of the prompts with which it began. In the first, thoughts follow the
-question."""
+question, and the vote's samples may not describe the image."""
+
+Reason = bool | Literal["freely"]
+"""True is the first paper's reasoning, which may not describe the image."""
 
 GAP = "\n\n"
 ANSWER_CUE = "Answer:"
@@ -57,9 +62,13 @@ def state_thoughts(thoughts: Sequence[Thought], position: int) -> list[str]:
     return sections
 
 
-def answer_instruction(problem: Problem, *, reason: bool, has_thoughts: bool) -> str:
-    if not reason:
-        return "Answer with the letter." if problem.choices else "Answer with a word, phrase or number."
-    basis = "Use the notes and images above." if has_thoughts else "Do not describe what you see."
+def answer_instruction(problem: Problem, *, reason: Reason, has_thoughts: bool) -> str:
     answer = "the letter of your choice" if problem.choices else "a word, phrase or number"
-    return f'Reason step by step. {basis} End with "{ANSWER_CUE}" and {answer}.'
+    if problem.fields:
+        answer = f"a JSON object with the keys {json.dumps(problem.fields, ensure_ascii=False)}"
+    if not reason:
+        return problem.instruction or f"Answer with {'the letter' if problem.choices else answer}."
+    basis = "Use the notes and images above. " if has_thoughts else "Do not describe what you see. "
+    if reason == "freely" and not has_thoughts:
+        basis = ""
+    return f'Reason step by step. {basis}End with "{ANSWER_CUE}" and {answer}. {problem.instruction}'.strip()

@@ -18,13 +18,14 @@ from mindseye.core.trace import Answer, Call, ModelCall, Thought, ToolCall, Trac
 from mindseye.core.usage import Usage
 from mindseye.errors import MindseyeError, ModelError, ToolError
 from mindseye.session import prompts
-from mindseye.session.answering import belief_in_choices, closing_for, read_answer
+from mindseye.session.answering import belief_in_choices, closing_for, read_answer, schema_for
 from mindseye.session.journal import Journal
 
 # A model that can be cued still answers when its reasoning is cut short, so its limit can be tight.
 CUED_TOKENS = 128
 # Any other must finish by itself, and a reasoning model spends its hidden tokens from the same limit.
 UNCUED_TOKENS = 4096
+FIELD_TOKENS = 48
 
 Rewrite = Callable[[Problem, Sequence[Thought]], Awaitable[tuple[Problem, Sequence[Thought]]]]
 
@@ -175,10 +176,13 @@ class Session:
         problem: Problem,
         thoughts: Sequence[Thought] = (),
         *,
-        reason: bool = True,
+        reason: prompts.Reason = True,
         want_confidence: bool = False,
     ) -> Answer:
-        """Ask for the final answer, given the thoughts: step by step, or at once if not `reason`."""
+        """Ask for the final answer, given the thoughts: step by step, or at once if not `reason`.
+
+        With no thoughts, the model is told not to describe the image, unless `reason` is "freely".
+        """
         if self.rewrite is not None:
             problem, thoughts = await self.rewrite(problem, thoughts)
         return await self._answer(problem, thoughts, reason, want_confidence)
@@ -194,17 +198,39 @@ class Session:
         return belief_in_choices(problem, await greedy._answer(problem, thoughts, False, True))
 
     async def _answer(
-        self, problem: Problem, thoughts: Sequence[Thought], reason: bool, want_confidence: bool
+        self, problem: Problem, thoughts: Sequence[Thought], reason: prompts.Reason, want_confidence: bool
     ) -> Answer:
         instruction = prompts.answer_instruction(problem, reason=reason, has_thoughts=bool(thoughts))
+        if problem.fields:
+            return await self._fill_in(problem, thoughts, reason, want_confidence)
         cued = self.can("steer") and self.settings.answer_by == "auto"
         request = self._request(
             [self.compose(problem, instruction, thoughts)],
             max_tokens=0 if cued and not reason else self._token_limit(cued=cued),
             start=prompts.REASONING_START if cued and reason else "",
-            closing=closing_for(problem, after_text=reason) if cued else None,
+            closing=closing_for(problem, after_text=bool(reason)) if cued else None,
             # A cued model reports confidence unasked; leaving the flag off keeps its cache key the same.
             want_confidence=want_confidence and not cued and self.can("confidence"),
+        )
+        return read_answer(problem, request, await self._send(request))
+
+    async def _fill_in(
+        self, problem: Problem, thoughts: Sequence[Thought], reason: prompts.Reason, want_confidence: bool
+    ) -> Answer:
+        """A schema leaves no room to reason, so a model that is held to one reasons in a call before."""
+        instruction = prompts.answer_instruction(problem, reason=reason, has_thoughts=bool(thoughts))
+        if reason and self.can("schema"):
+            reasoning = await self.aside().think(
+                problem, instruction, kind="reasoning", thoughts=thoughts, start=prompts.REASONING_START
+            )
+            answer = await self._fill_in(problem, [*thoughts, reasoning], False, want_confidence)
+            return answer.model_copy(update={"reasoning": reasoning.text})
+        room = FIELD_TOKENS * (len(problem.fields) + 1) if self.can("schema") else UNCUED_TOKENS
+        request = self._request(
+            [self.compose(problem, instruction, thoughts)],
+            max_tokens=self.settings.max_tokens or room,
+            json_schema=None if reason else schema_for(problem),
+            want_confidence=want_confidence and self.can("confidence"),
         )
         return read_answer(problem, request, await self._send(request))
 

@@ -4,7 +4,7 @@ from mindseye.stats.arrays import Floats, Indices
 from mindseye.stats.clusters import Clusters
 from mindseye.stats.correlation import correlate, rank_shares
 from mindseye.stats.estimates import ALPHA, Lift, accuracy_interval, holm, paired_lift
-from mindseye.stats.pool import best_of_n_curve, vote_curve
+from mindseye.stats.pool import best_of_n_curve, best_score_curve, vote_curve
 
 __all__ = [
     "ALPHA",
@@ -14,6 +14,7 @@ __all__ = [
     "Lift",
     "accuracy_interval",
     "best_of_n_curve",
+    "best_score_curve",
     "correlate",
     "holm",
     "paired_lift",

@@ -1,13 +1,25 @@
 """What N samples would score, averaged exactly over every way of drawing N from one item's pool."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from math import comb
+from typing import Any
 
 import numpy as np
 
 from mindseye.stats.arrays import Floats
+
+
+def best_score_curve(scores: Sequence[float]) -> tuple[float, ...]:
+    """For N from 1 up, the mean of the best score among N samples."""
+    levels = sorted({0.0, *scores})
+    steps = [
+        (level - below) * np.array(best_of_n_curve(sum(score >= level for score in scores), len(scores)))
+        for below, level in pairwise(levels)
+    ]
+    return tuple(sum(steps, np.zeros(len(scores))).tolist())
 
 
 @lru_cache(maxsize=4096)
@@ -16,12 +28,12 @@ def best_of_n_curve(right: int, pool: int) -> tuple[float, ...]:
     return tuple(1 - comb(pool - right, n) / comb(pool, n) for n in range(1, pool + 1))
 
 
-def vote_curve(samples: Iterable[tuple[str | None, bool]]) -> tuple[float, ...]:
-    """For N from 1 up, the chance that the commonest of N (answer, is it right) samples is right.
+def vote_curve(samples: Iterable[tuple[str | None, float]]) -> tuple[float, ...]:
+    """For N from 1 up, the mean score of the commonest of N (answer, score) samples.
 
     A sample with no answer has no vote, and a tie is broken at random.
     """
-    tally: dict[str | None, list[int]] = defaultdict(lambda: [0, 0])
+    tally: dict[str | None, list[Any]] = defaultdict(lambda: [0, 0])
     for answer, right in samples:
         tally[answer][0] += 1
         tally[answer][1] += right
@@ -30,7 +42,7 @@ def vote_curve(samples: Iterable[tuple[str | None, bool]]) -> tuple[float, ...]:
 
 
 @lru_cache(maxsize=65536)
-def _vote_curve(answers: tuple[tuple[int, int], ...], silent: int) -> tuple[float, ...]:
+def _vote_curve(answers: tuple[tuple[int, float], ...], silent: int) -> tuple[float, ...]:
     pool = silent + sum(votes for votes, _ in answers)
     wins = np.zeros(pool + 1)
     for index, (votes, right) in enumerate(answers):

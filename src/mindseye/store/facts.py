@@ -60,6 +60,10 @@ class Facts(Record):
     """The model's and the run's."""
     prompts: int = 1
     """The edition of the prompts. Folders of the first do not say."""
+    asks_fields: bool = False
+    """Whether the model is asked for the keys of the gold object."""
+    scorer: str = "auto"
+    score_by: Literal["item", "group"] = "item"
     data: Data | None = None
     command: list[str] | None = None
     prices: Prices | None = None

@@ -133,6 +133,13 @@ class RunFolder:
         )
         return {item_id for (item_id,) in self._database.read(query, strategy, grader)}
 
+    def not_graded_by(self, grader: str) -> list[tuple[str, str]]:
+        """The item and strategy of each trace whose grade was dropped, or is another grader's."""
+        query = (
+            "SELECT id, strategy FROM traces LEFT JOIN outcomes USING (id, strategy) WHERE grader IS NOT ?"
+        )
+        return list(self._database.read(query, grader))
+
     def save_results(self, results: Iterable[tuple[str, str, Trace, Grade]], grader: str) -> None:
         """Save (item id, strategy, trace, grade) rows. `grader` names the rules and the judge."""
         traces, outcomes = [], []

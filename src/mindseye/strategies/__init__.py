@@ -3,7 +3,7 @@
 from mindseye.strategies.adaptive import Adaptive
 from mindseye.strategies.attend import Attend
 from mindseye.strategies.auto import Auto
-from mindseye.strategies.baselines import ChainOfThought, Direct
+from mindseye.strategies.baselines import ChainOfThought, Direct, Think
 from mindseye.strategies.caption import Caption
 from mindseye.strategies.checkpoint import Checkpoint
 from mindseye.strategies.diagnostics import Blind, CaptionOnly, Given
@@ -20,6 +20,7 @@ from mindseye.strategies.zoom import Zoom
 BUILT_IN = {
     "direct": Direct,
     "cot": ChainOfThought,
+    "think": Think,
     "auto": Auto,
     "adaptive": Adaptive,
     "attend": Attend,
@@ -59,5 +60,6 @@ __all__ = [
     "SceneGraph",
     "Search",
     "Sketch",
+    "Think",
     "Zoom",
 ]

@@ -1,9 +1,7 @@
 """How tools are offered to a model, and how its choice is read. An action is one flat JSON object."""
 
 import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mindseye.core.tool import Tool
@@ -19,8 +17,6 @@ _CORNERS = {
     "minItems": 4,
     "maxItems": 4,
 }
-_MAX_JSON_STARTS = 200
-_MAX_NESTING = 16
 
 
 def takes_image(tool: Tool) -> bool:
@@ -71,28 +67,6 @@ def closed_object(**properties: Any) -> dict[str, Any]:
 def text_schema(longest: int) -> dict[str, Any]:
     """It cannot open with a mark, which a small model writes there in the belief that the text has ended."""
     return {"type": "string", "pattern": rf'^[^"\\\x00-\x20,.:;\]}}][^"\\\x00-\x1f]{{0,{longest - 1}}}$'}
-
-
-def json_values(text: str) -> Iterator[Any]:
-    """The outermost JSON objects and lists in a reply, which may wrap them in prose or a code fence."""
-    decoder, end = json.JSONDecoder(strict=False, parse_constant=str), 0
-    for start in islice(re.finditer(r"[{\[]", text), _MAX_JSON_STARTS):
-        if start.start() >= end:
-            try:
-                value, end = decoder.raw_decode(text, start.start())
-                # A trace could not store half of a surrogate pair, an infinity or a bottomless list.
-                json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
-                storable = _nesting(value) <= _MAX_NESTING
-            except (ValueError, RecursionError):
-                continue
-            if storable:
-                yield value
-
-
-def _nesting(value: Any) -> int:
-    if not isinstance(value, dict | list):
-        return 0
-    return 1 + max(map(_nesting, value.values() if isinstance(value, dict) else value), default=0)
 
 
 def actions_in(value: Any) -> list[dict[str, Any]]:

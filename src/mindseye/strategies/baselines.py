@@ -25,3 +25,13 @@ class ChainOfThought:
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
         return await session.answer(problem)
+
+
+@dataclass(frozen=True)
+class Think:
+    """Reason step by step in whatever way the model likes. The vote's samples do the same."""
+
+    makes_thoughts = False
+
+    async def __call__(self, problem: Problem, session: Session) -> Answer:
+        return await session.answer(problem, reason="freely")

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer
+from mindseye.io.json_text import json_values
 from mindseye.session import Session
-from mindseye.strategies.actions import actions_in, closed_object, json_values
+from mindseye.strategies.actions import actions_in, closed_object
 from mindseye.strategies.workbench import ToolUser, Workbench
 
 PLAN = (

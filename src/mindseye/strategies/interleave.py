@@ -9,8 +9,9 @@ from pydantic import Field, PositiveInt
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
 from mindseye.core.usage import Usage
+from mindseye.io.json_text import json_values
 from mindseye.session import Session
-from mindseye.strategies.actions import actions_in, closed_object, json_values, text_schema
+from mindseye.strategies.actions import actions_in, closed_object, text_schema
 from mindseye.strategies.workbench import ToolUser, Workbench
 
 STEP = (

@@ -63,7 +63,9 @@ class Read:
         def texts(characters: int) -> Iterator[Thought]:
             for number, page in pages.items():
                 heading = f"In image {number}:\n" if len(readings) > 1 else ""
-                text = excerpt(page.text, problem.question, max(1, characters // len(pages)))
+                text = excerpt(
+                    page.text, " ".join([problem.question, *problem.fields]), max(1, characters // len(pages))
+                )
                 yield Thought(
                     kind="text", text=heading + _TIME_AFTER_NUMBER.sub("\n", text), usage=page.usage
                 )

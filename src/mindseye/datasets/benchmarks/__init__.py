@@ -7,6 +7,7 @@ from mindseye.datasets.benchmarks.isobench import ISOBENCH, ISOBENCH_IMAGE
 from mindseye.datasets.benchmarks.mathematics import GEOMETRY3K, MATHVISION, MATHVISTA
 from mindseye.datasets.benchmarks.nlgraph import NLGRAPH
 from mindseye.datasets.benchmarks.perception import BLINK, MMVP, PUZZLEVQA, VSTAR
+from mindseye.datasets.benchmarks.reading import CHARTQA, DOCVQA, HR_BENCH, INFOGRAPHICVQA, POPE, TEXTVQA
 from mindseye.datasets.benchmarks.reasoning import BIG_BENCH_MISTAKE, COMT, M3COT, SCIENCEQA
 from mindseye.datasets.benchmarks.vlmevalkit import VLMEVALKIT
 from mindseye.datasets.table import Table
@@ -16,9 +17,10 @@ __all__ = ["BENCHMARKS", "Benchmark", "benchmark_named", "recognise"]
 
 BENCHMARKS = (
     *(MMVP, VSTAR, M3COT, COMT, ISOBENCH, ISOBENCH_IMAGE, SCIENCEQA, MATHVISTA, MATHVISION, BLINK),
-    *(PUZZLEVQA, GEOMETRY3K, NLGRAPH, BIG_BENCH_MISTAKE, VLMEVALKIT),
+    *(PUZZLEVQA, GEOMETRY3K, NLGRAPH, BIG_BENCH_MISTAKE),
+    *(DOCVQA, INFOGRAPHICVQA, TEXTVQA, CHARTQA, HR_BENCH, POPE, VLMEVALKIT),
 )
-_OTHER_NAMES = {"vstarbench": "vstar", "mathv": "mathvision"}
+_OTHER_NAMES = {"vstarbench": "vstar", "mathv": "mathvision", "infovqa": "infographicvqa"}
 
 
 def _plain(name: str) -> str:

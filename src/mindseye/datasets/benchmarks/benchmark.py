@@ -28,6 +28,10 @@ class Benchmark:
     unique_ids: bool = True
     """Ids do not repeat from one file of the benchmark to the next."""
     skipped_subsets: tuple[str, ...] = ()
+    scorer: str = "auto"
+    """Its own metric."""
+    instruction: str = ""
+    """What its published results tell the model about the answer's form."""
 
 
 def has_columns(*alternatives: str) -> Matches:

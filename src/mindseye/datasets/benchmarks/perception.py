@@ -60,8 +60,9 @@ def _puzzlevqa(row: Row) -> Fields:
     return {"thoughts": [row.text("caption")]}
 
 
-MMVP = Benchmark("mmvp", _is_mmvp, each_row(_mmvp), hub="MMVP/MMVP")
-VSTAR = Benchmark("vstar", _is_vstar, each_row(_vstar), hub="craigwu/vstar_bench")
+_LETTER = "Answer with the option's letter from the given choices directly."
+MMVP = Benchmark("mmvp", _is_mmvp, each_row(_mmvp), hub="MMVP/MMVP", instruction=_LETTER)
+VSTAR = Benchmark("vstar", _is_vstar, each_row(_vstar), hub="craigwu/vstar_bench", instruction=_LETTER)
 BLINK = Benchmark(
     "blink",
     has_columns("idx question sub_task image_1 choices"),

@@ -42,6 +42,8 @@ def cell_text(value: object) -> str | None:
         return None
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, float) and math.isinf(value):
+        raise InputError("a number is too large to be held. Write it in quotes, if it is a code.")
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     if isinstance(value, numbers.Real | Decimal | datetime.date | datetime.time):

@@ -52,6 +52,7 @@ function step({ kind, asked, text, images }) {
 
 function outcome(result) {
   if (result.status !== "ok") return result.status;
+  if (result.partial) return `score ${result.partial}`;
   return ["wrong", "right"][result.correct] ?? "not graded";
 }
 

@@ -1,0 +1,108 @@
+"""The default scorer, on each kind of gold answer and each wrapper that models put around a reply."""
+
+import asyncio
+
+import pytest
+from support.scripted import ScriptedModel
+
+from mindseye.core.problem import Example, Problem
+from mindseye.core.trace import Answer, Trace
+from mindseye.grading import Grader
+
+ANIMALS = ("a heron", "an otter", "a fox", "a badger")
+
+
+def grade(question, gold, reply, choices=(), judge=None):
+    example = Example(id="1", problem=Problem(question=question, choices=choices), answer=gold)
+    return asyncio.run(Grader(judge).grade(example, Trace(answer=Answer(text=reply))))
+
+
+# A question, its gold answer, right replies and wrong ones.
+OPEN = [
+    ("Where was it sent?", "7 Mill Lane", ["7 mill lane", "It was sent to 7 Mill Lane."], ["7 Mill Road"]),
+    ("What is the film called?", "12 Angry Men", ['"12 Angry Men"'], ["12 Happy Men", "12"]),
+    ("What is written on the locker?", "0317", ["0317", "It reads 0317."], ["317", "3170"]),
+    ("What is the batch code?", "4E2", ["4E2", "Answer: 4e2"], ["400"]),
+    ("How many chairs are there?", "7", ["07", "There are seven chairs.", "I make it 7!"], ["70"]),
+    ("What is the best before date?", "04/16", ["04/16", "It is 4/16."], ["02/08", "0.25"]),
+    ("What fraction is shaded?", "1/4", ["2/8", "0.25"], ["1/3"]),
+    (
+        "When was it posted?",
+        "9 July 2004",
+        ["July 9, 2004", "2004-07-09", "9th of July 2004"],
+        ["9 June 2004"],
+    ),
+    ("What is the date?", "25/12/2018", ["25-12-2018", "25 Dec 2018", "25/12/18"], ["25/11/2018"]),
+    (
+        "What does it cost?",
+        "£12.50",
+        ["12.50", "£12.5", "12.50 pounds", "GBP 12.50"],
+        ["$12.50", "12.50 euros"],
+    ),
+    ("What does a stamp cost?", "$0.60", ["60 cents"], ["$60", "0.60 yen"]),
+    ("When does it open?", "9:00 AM", ["9 am", "09:00", "It opens at 9 a.m."], ["9 pm", "21:00", "9:30 AM"]),
+    ("When is the last bus?", "23:15", ["11:15 PM"], ["11:15 AM"]),
+    ("What does the dial show?", "40 mph", ["40", "40 mph"], ["40 km/h", "40 knots"]),
+    ("What does the meter show?", "12 V", ["12 volts"], ["12 A"]),
+    (
+        "Is there a ladder in the picture?",
+        "no",
+        ["No, I can't see a ladder.", "There is no ladder in the picture.", "I do not see a ladder."],
+        ["There is a ladder in the picture.", "I cannot tell.", "No, I cannot determine that."],
+    ),
+    ("Is there a clock?", "yes", ["Yes, although I cannot read it.", "There is a clock."], ["No."]),
+    ("What is she riding?", "horse", ["She is riding a horse.", "That appears to be a horse."], ["A bike."]),
+    ("What fruit is in the bowl?", "pears", ["There are two pears."], ["There are two plums."]),
+    ("What object is in the bowl?", "pears", ["There are two pears."], ["There are two plums."]),
+    ("Simplify the product.", "120", ["5!"], ["4!"]),
+    (
+        "Which town is on the sign?",
+        "Málaga",
+        [
+            '{"answer": "M\\u00e1laga", "why": "The answer is Madrid only at first sight."}',
+            '```json\n{"final_answer": "Málaga"}\n```',
+            "<thinking>The answer is Madrid.</thinking>Málaga",
+            "◁think▷Answer: Madrid◁/think▷Málaga",
+            "The answer is Madrid, I thought.</think>\nMálaga",
+            "<REASONING>Not Madrid.</REASONING><CONCLUSION>Málaga</CONCLUSION>",
+            "Past Madrid it says <|begin_of_box|>Málaga<|end_of_box|>, 12 km.",
+            "<answer>Málaga",
+        ],
+        ["[THINK]Answer: Málaga[/THINK]Madrid", '{"answer": "Madrid", "note": "the answer is Málaga"}'],
+    ),
+]
+
+
+@pytest.mark.parametrize(("question", "gold", "right", "wrong"), OPEN, ids=[case[1] for case in OPEN])
+def test_the_gold_answer_decides_how_replies_are_compared(question, gold, right, wrong):
+    assert [reply for reply in right + wrong if grade(question, gold, reply).correct] == right
+
+
+@pytest.mark.parametrize(
+    ("reply", "letter"),
+    [
+        ("A long tail trails in the water. B", "B"),
+        ("Going by the whiskers, B.", "B"),
+        ("所以答案是B。", "B"),
+        ("应该选择 B", "B"),
+        ("It follows from \\boxed{A \\times h}.\nB", "B"),
+        ("Answer: B & D", None),
+        ("Answer: B, along with C", None),
+        ("The answer is B (otter) or possibly C (fox).", None),
+        ("A. a heron\nB", None),
+    ],
+)
+def test_a_choice_is_read_only_where_there_is_just_one(reply, letter):
+    assert grade("Which animal?", "B", reply, ANIMALS).prediction in (letter, letter or "A")
+    assert grade("Which animal?", "B", reply, ANIMALS).correct == (letter == "B")
+
+
+@pytest.mark.parametrize(("question", "reply"), [("What is the expiry date?", "06/12"), ("Which?", "0042")])
+def test_a_prediction_keeps_a_code_or_a_date_as_written(question, reply):
+    assert grade(question, "12/24", reply).prediction == reply
+
+
+def test_the_judge_sees_a_match_that_rests_on_a_number_alone():
+    judge = ScriptedModel("Verdict: incorrect")
+    assert grade("What is on the shelf?", "3 jars", "3", judge=judge).judged
+    assert not grade("How many jars are there?", "3", "3 jars", judge=judge).judged

@@ -1,7 +1,13 @@
+from fractions import Fraction
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mindseye.core.problem import Problem
 from mindseye.drawing import check, completed, figure_from, givens_of
+from mindseye.drawing.checks.facts import check_facts
+from mindseye.drawing.checks.tally import Tally
 
 RIGHT, WRONG, UNKNOWN = "consistent", "inconsistent", "cannot-check"
 ROADS = "A graph has the edges a-b (2), b-c (5), a-c (9), c-d (1). Find the shortest path from a to d."
@@ -144,3 +150,49 @@ def on_curve(formula, x, y):
 )
 def test_other_kinds(kind, parts, status):
     assert verdict(kind, **parts).status == status
+
+
+def verdict_on(fact):
+    tally = Tally()
+    check_facts(tally, [fact])
+    return tally.verdict()
+
+
+@pytest.mark.parametrize(
+    ("fact", "true"),
+    [
+        ("1/2^30 = 1/2^31", False),
+        ("10^10/3 = 10^10/3 + 1", False),
+        ("6.6e-34 = 1.6e-19", False),
+        ("6.6e-34 = 6.63e-34", True),
+        ("1/2^40 > 0", True),
+        ("10^400 = 10^401", False),
+        ("10^400 * 10 = 10^401", True),
+        ("sqrt(2)/10^20 = sqrt(3)/10^20", False),
+        ("sin(pi) = 0", True),
+        ("sqrt(2)^2 = 2", True),
+        ("0.1 + 0.2 > 0.3", False),
+        ("2/3 = 0.67", True),
+    ],
+)
+def test_small_and_large_numbers_are_checked_exactly(fact, true):
+    assert verdict_on(fact).status == ("consistent" if true else "inconsistent")
+
+
+@pytest.mark.parametrize("fact", ["9^9^9 = 1", "1e999999999 = 1.5e999999999", "5000! = 1"])
+def test_a_number_past_the_limit_is_named(fact):
+    verdict = verdict_on(fact)
+    assert verdict.status == "cannot-check" and "too large" in verdict.findings[0]
+
+
+TERMS = st.tuples(st.integers(-(10**12), 10**12), st.integers(1, 99), st.integers(-60, 60))
+
+
+@given(TERMS, TERMS, st.sampled_from([0, 1, -1]), st.sampled_from("=<>"))
+def test_rational_facts_agree_with_fractions(first, second, nudge, sign):
+    total = sum(top * Fraction(base) ** power for top, base, power in (first, second))
+    stated = total + Fraction(nudge, 10**40)
+    written = " + ".join(f"({top})*{base}^({power})" for top, base, power in (first, second))
+    true = {"=": total == stated, "<": total < stated, ">": total > stated}[sign]
+    status = verdict_on(f"{written} {sign} {stated.numerator}/{stated.denominator}").status
+    assert status == ("consistent" if true else "inconsistent")

@@ -50,8 +50,8 @@ def test_beating_direct_is_not_earning_the_compute(folder):
 @pytest.mark.parametrize(
     ("cost", "reason"),
     [
-        ({"read": 90}, "it costs 90 tokens, less than 1 sample (110 tokens)"),
-        ({"read": 500}, "it costs 500 tokens, more than 3 samples (130 tokens)"),
+        ({"read": 90}, "strategy costs 90 tokens, less than vote at 1 sample (110 tokens)"),
+        ({"read": 500}, "strategy costs 500 tokens, more than vote at 3 samples (130 tokens)"),
         ({"cost": Usage.unknown()}, "a cost is unknown"),
     ],
 )

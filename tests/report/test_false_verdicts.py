@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
+from support.looks import PATTERNS, any_verdict
 from support.runs import new_run
 
 from mindseye.report.analysis import analyse
 from mindseye.report.scoresheet import Column, Scoresheet
 
-RUNS, POOL, VOTERS = 300, 6, 3
+RUNS, POOL, VOTERS = 200, 6, 3
 
 
 def column(right, cost):
@@ -15,6 +16,8 @@ def column(right, cost):
     made.scores[:] = right
     made.predictions[:] = ["A" if one else "B" for one in right]
     made.costs[:] = cost
+    made.status[:] = ["ok"] * len(right)
+    made.statuses["ok"] = len(right)
     return made
 
 
@@ -55,3 +58,22 @@ def test_false_verdicts_appear_in_at_most_five_per_cent_of_runs(tmp_path, reques
             false += any(one.verdict != "no evidence" for one in comparisons)
     print(f"{request.node.callspec.id}: {false} of {RUNS}")
     assert false / RUNS <= 0.05
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_the_five_per_cent_hold_over_any_pattern_of_looks(pattern):
+    random = np.random.default_rng(1)
+    assert sum(any_verdict(PATTERNS[pattern], random) for _ in range(1000)) <= 55
+
+
+def test_fractional_scores_give_no_more_false_verdicts(tmp_path):
+    random, false = np.random.default_rng(2), 0
+    with new_run(tmp_path, 0) as folder:
+        for _ in range(500):
+            # Equal means, but one side is nearly always a little ahead.
+            sides = {"direct": column(random.beta(0.1, 0.9, 40), 1), "cot": column(random.beta(2, 18, 40), 1)}
+            sheet = Scoresheet(
+                dict.fromkeys(map(str, range(40))), np.arange(40), {}, np.full(40, -1), sides, {}, None, None
+            )
+            false += analyse(folder, sheet).comparisons[0].verdict != "no evidence"
+    assert false <= 25

@@ -56,13 +56,13 @@ def test_pairs_that_never_differ_do_not_prove_a_lift_of_zero():
     lift = paired_lift(*pairs(0, 0, 20))
     assert lift.p == 1
     assert lift.low < -0.1 and lift.high > 0.1
-    assert 0.3 < lift.detectable(1) < 0.5
+    assert 0.3 < lift.noise.detectable(ALPHA) < 0.5
 
 
 def test_too_few_clusters_can_show_nothing():
-    assert paired_lift(*pairs(5, 0, 0)).detectable(1) is None
-    assert paired_lift(*pairs(6, 0, 0)).detectable(1) == 1
-    assert paired_lift(*pairs(6, 0, 0)).detectable(4) is None
+    assert paired_lift(*pairs(5, 0, 0)).noise.detectable(ALPHA) is None
+    assert paired_lift(*pairs(6, 0, 0)).noise.detectable(ALPHA) == 1
+    assert paired_lift(*pairs(6, 0, 0)).noise.detectable(ALPHA / 4) is None
 
 
 def test_copies_of_an_item_add_no_evidence():
@@ -92,7 +92,7 @@ def test_an_average_of_samples_is_not_beaten_by_one_more_sample(accuracy, size):
 
 def test_a_lift_called_detectable_is_found_about_four_times_in_five_and_intervals_cover_it():
     random = np.random.default_rng(0)
-    lift = paired_lift(*pairs(30, 30, 240)).detectable(1)
+    lift = paired_lift(*pairs(30, 30, 240)).noise.detectable(ALPHA)
     shares = [0.1 + lift / 2, 0.1 - lift / 2, 0.8]
     found = [paired_lift(*pairs(*random.multinomial(300, shares))) for _ in range(600)]
     assert 0.72 < np.mean([one.p < ALPHA for one in found]) < 0.88

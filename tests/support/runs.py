@@ -8,8 +8,10 @@ from mindseye.core.usage import Usage
 from mindseye.store import Facts, RunFolder
 
 
-def item(name, *, question="Which?", images=(), answer="A", **labels):
-    problem = Problem(question=question, images=tuple(images), choices=("one", "two", "three"))
+def item(name, *, question=None, images=(), answer="A", **labels):
+    problem = Problem(
+        question=question or f"Which is {name}?", images=tuple(images), choices=("one", "two", "three")
+    )
     return Example(id=str(name), problem=problem, answer=answer, **labels)
 
 

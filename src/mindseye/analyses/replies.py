@@ -27,6 +27,7 @@ from mindseye.datasets.table import Table
 from mindseye.errors import InputError, RunStopped
 from mindseye.grading import Grader, Scoring
 from mindseye.io.tables import Row, cell_text, read_rows
+from mindseye.report import take_look
 from mindseye.runner.progress import Progress
 from mindseye.session import Journal
 from mindseye.store import RunFolder
@@ -97,6 +98,8 @@ async def grade_file(
     scoring.check(replies.examples.values(), replies.places)
     with RunFolder(out, writable=True) as folder:
         _refuse_other_replies(folder, replies, path)
+        if folder.facts.looks is None:
+            take_look(folder, whole=True)
         name = model_name or ", ".join(sorted(replies.models)) or path.stem
         folder.pin_settings({"model": name, "replies": "made elsewhere"})
         folder.pin_examples(list(replies.examples.values()))
@@ -106,7 +109,7 @@ async def grade_file(
         versions = {"mindseye": version("mindseye"), "grader": grader.name}
         folder.record(
             Facts(
-                command=list(command) if command else None,
+                **folder.facts.commands_with(command),
                 data=Data(name=path.name),
                 versions=versions,
                 scorer=scoring.name,
@@ -119,6 +122,7 @@ async def grade_file(
         folder.save_results(
             ((*key, trace, grades[key]) for key, trace in replies.traces.items()), grader.name
         )
+        take_look(folder, whole=True)
     return out
 
 
@@ -232,7 +236,7 @@ def _trace(row: Row) -> Trace:
     error = row.get("error")
     if error and str(error).lower() not in ("false", "none", "null", "0"):
         return Trace(error=ascii(error) if not isinstance(error, str) else row.text("error"), cost=cost)
-    if finish in _CUT_SHORT:
+    if finish in _CUT_SHORT or row.text("status") == "truncated":
         return Trace(answer=Answer(text=text or "", truncated=True), cost=cost)
     if column not in row.values:
         row.required(column)
@@ -270,14 +274,23 @@ def _draft(item: Item, gold: Gold, pictures: Pictures, answer_format: AnswerForm
     draft = replace(item, row=replace(row, values=cells | {"question": "?"})).example(
         gold, 0, pictures, answer_format
     )
-    with row.located():
-        names = [
-            cell_text(name) for column in item.columns("images")[:1] for name in as_list(row.get(column))
-        ]
+    names = _image_names(item, draft.id)
     images = tuple(Image(digest=digest_of(name), width=0, height=0) for name in names if name)
     return draft.model_copy(
         update={"problem": Problem(question=question, images=images, choices=gold.choices)}
     )
+
+
+def _image_names(item: Item, item_id: str) -> list[str | None]:
+    """In an export, `images` counts the pictures that a model read. Older ones do not say which."""
+    row = item.row
+    columns = item.columns("images")[:1]
+    if "image_ids" in row.values:
+        return list((row.text("image_ids") or "").split())
+    if columns == ("images",) and re.fullmatch(r"\d{1,3}(\.0)?", count := row.text("images") or ""):
+        return [f"of item {item_id}"] if float(count) else []
+    with row.located():
+        return [cell_text(name) for column in columns for name in as_list(row.get(column))]
 
 
 def _resolve(drafts: list[Example], golds: list[Gold], answer_format: AnswerFormat) -> list[Example]:

@@ -14,6 +14,7 @@ from mindseye.api.hosting import hosting
 from mindseye.api.keywords import EvalKeywords
 from mindseye.api.loading import UserTool, dataset_from, model_from
 from mindseye.api.run import Run
+from mindseye.api.sequential import UntilVerdict
 from mindseye.controls import Control
 from mindseye.core.model import Model
 from mindseye.core.options import (
@@ -25,6 +26,7 @@ from mindseye.core.options import (
     pick,
     refuse_unknown,
 )
+from mindseye.core.problem import Example
 from mindseye.core.record import digest_of
 from mindseye.errors import InputError, RunStopped
 from mindseye.grading import Grader, Scorer, Scoring
@@ -34,15 +36,18 @@ from mindseye.registry import load_strategies
 from mindseye.registry.controls import load_controls
 from mindseye.registry.scorers import load_scorer
 from mindseye.registry.strategies import strategy_settings
+from mindseye.report import take_look
+from mindseye.report.looks import planned_level, planned_noise
 from mindseye.runner.budget import Budgeted
 from mindseye.runner.controls import forget_scores, run_with_controls
-from mindseye.runner.estimate import Estimate
+from mindseye.runner.estimate import ASSUMED_DISAGREEMENT, Estimate, Reach
 from mindseye.runner.estimate import estimate as estimate_cost
 from mindseye.runner.execution import Runner
 from mindseye.runner.experiment import Experiment
 from mindseye.runner.pinning import loaded_versions, pin, run_settings
 from mindseye.runner.progress import Progress
 from mindseye.session import Journal, Needs, Settings, Strategy
+from mindseye.stats import clusters_of
 from mindseye.store import RunFolder
 from mindseye.store.facts import Data, Facts
 
@@ -90,6 +95,8 @@ class Evaluation:
         controls = load_controls(own or (), run.max_samples) if own or run.controls else []
         run.prices()
         chosen = load_strategies(strategies)
+        if run.until_verdict and len(chosen) < 2:
+            raise InputError("--until-verdict needs a second strategy to compare, as in -s direct,auto.")
         scoring = load_scorer(scorer, judged=judge is not None)
         dataset = dataset_from(data, options)
         if scorer is None and judge is None:
@@ -113,7 +120,20 @@ class Evaluation:
 
     async def estimate(self) -> Estimate:
         with RunFolder(self.out) if (self.out / DATABASE_NAME).exists() else nullcontext() as folder:
-            return await estimate_cost(self.experiment, self.options.prices(), folder, self.controls)
+            cost = await estimate_cost(self.experiment, self.options.prices(), folder, self.controls)
+            looks = (folder and folder.facts.looks) or []
+        examples, lift = self.experiment.examples, self.options.min_lift
+        clusters = len(set(clusters_of(examples).tolist()))
+        family = max(1, (len(self.experiment.strategies) - 1) * (1 + len(self.controls)))
+        noise = planned_noise(len(examples), clusters, max(ASSUMED_DISAGREEMENT, lift))
+        reach = Reach(
+            items=len(examples),
+            clusters=clusters,
+            detectable=noise.detectable(planned_level(looks, clusters, whole=self.dataset.whole) / family),
+            min_lift=lift,
+            items_needed=noise.items_needed(lift, planned_level(looks, clusters, whole=True) / family),
+        )
+        return cost.model_copy(update={"reach": reach})
 
     async def run(self, command: Sequence[str] | None = None) -> Run:
         experiment, prices = self.experiment, self.options.prices()
@@ -136,21 +156,44 @@ class Evaluation:
             )
             try:
                 forget_scores(folder, await runner.grade_again())
-                if self.controls:
-                    await run_with_controls(runner, self.controls)
-                else:
-                    await runner.run(experiment.examples, experiment.strategies, "Answering")
+                if folder.facts.looks is None:
+                    # What an earlier release showed of this folder was a look too.
+                    take_look(folder, whole=self.dataset.whole)
+                ids = {example.id for example in await self._answer(runner)}
             except RunStopped as stop:
                 if not any(folder.finished(name) for name in experiment.strategies):
                     raise
-                raise StoppedMidway(stop, self._publish(folder)) from stop
-            return self._publish(folder)
+                asked = {example.id for example in experiment.examples}
+                raise StoppedMidway(stop, self._publish(folder, asked)) from stop
+            take_look(
+                folder,
+                whole=self.dataset.whole
+                and len(ids) == len(experiment.examples)
+                and not self.options.until_verdict,
+                strategies=list(experiment.strategies),
+                ids=ids,
+                sequential=self.options.until_verdict,
+            )
+            return self._publish(folder, ids)
+
+    async def _answer(self, runner: Runner) -> Sequence[Example]:
+        """Gives the items that were reached."""
+        examples, strategies = runner.experiment.examples, runner.experiment.strategies
+        if self.options.until_verdict:
+            stages = UntilVerdict(runner, self.controls, self.options.min_lift, whole=self.dataset.whole)
+            await stages.run()
+            return stages.examples
+        if self.controls:
+            await run_with_controls(runner, self.controls, examples, strategies)
+        else:
+            await runner.run(examples, strategies, "Answering")
+        return examples
 
     def _record_facts(self, folder: RunFolder, command: Sequence[str] | None) -> None:
         known = folder.facts
         facts = Facts(
             data=Data(name=self.dataset.name, synthetic=self.dataset.synthetic),
-            command=list(command) if command else None,
+            **known.commands_with(command),
             asks_fields=any(example.problem.fields for example in self.experiment.examples),
             scorer=self.scoring.name,
             score_by=self.options.score_by or "item",
@@ -159,16 +202,14 @@ class Evaluation:
         )
         folder.record(facts)
 
-    def _publish(self, folder: RunFolder) -> Run:
+    def _publish(self, folder: RunFolder, ids: set[str]) -> Run:
         known = folder.facts
         facts = Facts(
             unavailable_tools=known.unavailable_tools | dict(self.unavailable_tools),
             versions=loaded_versions() | self.worker_versions | known.versions,
         )
         folder.record(facts)
-        run = Run(
-            self.out, list(self.experiment.strategies), {example.id for example in self.experiment.examples}
-        )
+        run = Run(self.out, list(self.experiment.strategies), ids)
         run.report()
         return run
 

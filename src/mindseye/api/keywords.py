@@ -49,6 +49,8 @@ class EvalKeywords(AskKeywords, DataKeywords, total=False):
     controls: bool | Sequence[OwnControl]
     score_by: Literal["item", "group"] | None
     max_samples: int
+    until_verdict: bool
+    min_lift: float
     judge_base_url: str | None
     price_input: float | None
     price_output: float | None

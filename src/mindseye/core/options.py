@@ -1,11 +1,12 @@
 """Every option, with its default, its limits and its help. Flags and keywords both come from here."""
 
 from collections.abc import Mapping
+from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from mindseye.core.record import Record
 from mindseye.core.usage import Prices
@@ -13,6 +14,10 @@ from mindseye.errors import InputError, unknown_name
 
 DEFAULT_MODEL = "hf/HuggingFaceTB/SmolVLM-500M-Instruct"
 AnswerFormat = Literal["auto", "letter", "text", "index0", "index1"]
+Points = Annotated[
+    float, BeforeValidator(lambda one: one / 100 if isinstance(one, Real) and one >= 1 else one)
+]
+"""A share. From 1 on, a number is taken for points."""
 Group = TypeVar("Group", bound=Record)
 
 
@@ -121,6 +126,12 @@ class ScoreOptions(Record):
 class RunOptions(ScoreOptions):
     controls: bool = option("Also spend each strategy's compute on votes and on resolution.", default=False)
     max_samples: int = option("The most samples an item for the controls.", default=32, ge=2, le=1024)
+    until_verdict: bool = option(
+        "Take items in a random order, and stop once the verdict is known.", default=False
+    )
+    min_lift: Points = option(
+        "The smallest lift that matters: 0.05 or 5 for five points.", default=0.05, gt=0, lt=1
+    )
     judge_base_url: str | None = option("The judge's server, if not OpenAI's.", "URL", default=None)
     price_input: float | None = _money("The price of a million tokens read.")
     price_output: float | None = _money("The price of a million tokens written.")

@@ -33,6 +33,8 @@ class Dataset:
     """The metric of the benchmark that it was recognised as."""
     places: Mapping[str, str] = field(default_factory=dict)
     """Where each item stands in its file."""
+    whole: bool = True
+    """False if a limit left items out."""
 
 
 def load(
@@ -60,15 +62,16 @@ def _load(source: Source, options: DataOptions, limit: int | None, seed: int) ->
     if isinstance(source, str) and source == "demo":
         from mindseye.datasets.demo import DEMO_SIZE, demo_examples
 
-        return Dataset("demo", tuple(islice(demo_examples(seed), limit or DEMO_SIZE)), synthetic=True)
+        made = tuple(islice(demo_examples(seed), limit or DEMO_SIZE))
+        return Dataset("demo", made, synthetic=True, whole=len(made) >= DEMO_SIZE)
     pictures = Pictures(options)
     opened = open_source(source, options)
     checks = SanityChecks(options)
     examples: list[Example] = []
     places: dict[str, str] = {}
-    scorers = set()
+    scorers, whole = set(), True
     # The shards of one subset are one file as far as ids and the format of answers go.
-    for _, tables in groupby(opened.tables, key=lambda table: table.part):
+    for part, tables in groupby(opened.tables, key=lambda table: table.part):
         items = (item for table in tables for item in _items(table, opened, options, checks))
         drafts, golds = [], []
         for position, item in enumerate(islice(items, limit and limit - len(examples)), start=1):
@@ -76,18 +79,20 @@ def _load(source: Source, options: DataOptions, limit: int | None, seed: int) ->
             golds.append(item.gold())
             drafts.append(item.example(golds[-1], position, pictures, options.answer_format))
             _claim_id(drafts[-1].id, item.row, places)
-        answers = resolve_answers(golds, options.answer_format, later=_later_golds(items))
+        later = _later_golds(items)
+        following = list(islice(later, 1))
+        answers = resolve_answers(golds, options.answer_format, later=chain(following, later))
         examples += map(_with_answer, drafts, golds, answers)
         if len(examples) == limit:
+            whole = not following and part == opened.tables[-1].part
             break
     if not examples:
         raise InputError(
             f"{opened.tables[0].path} holds no questions. It needs a row, or a JSON object, for each."
         )
     checks.review(examples, places)
-    return Dataset(
-        opened.name, tuple(examples), scorer=scorers.pop() if len(scorers) == 1 else "auto", places=places
-    )
+    scorer = scorers.pop() if len(scorers) == 1 else "auto"
+    return Dataset(opened.name, tuple(examples), scorer=scorer, places=places, whole=whole)
 
 
 def _items(table: Table, opened: Opened, options: DataOptions, checks: SanityChecks) -> Iterator[Item]:

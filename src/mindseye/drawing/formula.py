@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -35,11 +36,11 @@ _SPELLINGS = [
     (r"√", " sqrt "),
 ]
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-_NUMBER = r"(?:[0-9]+\.[0-9]+|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_NUMBER = r"(?:[0-9]+\.[0-9]+|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]{1,9})?"
 _TOKEN = re.compile(rf"{_NUMBER}|[^\W\d_]+(?:_\w+|_\{{\w+\}}|[0-9]+)?|\S")
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 
-Operand = int | float | str | tuple[str, int]
+Operand = Decimal | str | tuple[str, int]
 """A number, a name, or a function with how many arguments it takes from the stack."""
 
 
@@ -62,11 +63,24 @@ class Formula:
         written = re.fullmatch(r"\s*[-+−]?\s*(?=\.?\d)\d*(?:\.(\d+))?\s*(%?)°?\s*", self.text)
         return 10.0 ** -(len(written[1] or "") + 2 * len(written[2])) if written else None
 
+    @property
+    def decimals(self) -> list[Decimal]:
+        """Its numbers that have a decimal point, and so may have been rounded."""
+        written = re.findall(_NUMBER, self.text)
+        return [Decimal(number) for number in written if "." in number]
+
     def __call__(self, values: Mapping[str, Any] | None = None, *, school: bool = False) -> Any:
         """The value at numbers or arrays; NaN where there is none. Whole numbers stay exact.
 
         `school` takes angles in degrees and `log` to base 10.
         """
+        return self.steps(values, school=school)[-1][0]
+
+    def steps(
+        self, values: Mapping[str, Any] | None = None, *, school: bool = False
+    ) -> list[tuple[Any, str]]:
+        """Each value on the way, with the name of the operation that gave it."""
+        steps = []
         functions = {**OPERATORS, **FUNCTIONS, **(SCHOOL_FUNCTIONS if school else {})}
         known = {**CONSTANTS, **(values or {})}
         stack: list[Any] = []
@@ -76,8 +90,13 @@ class Formula:
                     name, count = item
                     stack[-count:] = [apply(functions[name][0], stack[-count:])]
                 else:
-                    stack.append(known.get(item, math.nan) if isinstance(item, str) else item)
-        return stack[0]
+                    stack.append(known.get(item, math.nan) if isinstance(item, str) else _plain(item))
+                steps.append((stack[-1], item[0] if isinstance(item, tuple) else ""))
+        return steps
+
+
+def _plain(number: Decimal) -> int | float:
+    return int(number) if number.as_tuple().exponent == 0 and number.adjusted() < 300 else float(number)
 
 
 @lru_cache(maxsize=4096)
@@ -177,7 +196,7 @@ class _Parser:
             return
         self.atom()
         while mark := self.take("!", "%"):
-            self.postfix.extend([("factorial", 1)] if mark == "!" else [100, ("/", 2)])
+            self.postfix.extend([("factorial", 1)] if mark == "!" else [Decimal(100), ("/", 2)])
         if self.take("^"):
             self.nested(self.signed)
             self.postfix.append(("^", 2))
@@ -192,7 +211,7 @@ class _Parser:
             self.postfix.append(("abs", 1))
         elif re.fullmatch(_NUMBER, self.next):
             token = self.rest.pop()
-            self.postfix.append(int(token) if token.isdigit() and len(token) < 300 else float(token))
+            self.postfix.append(Decimal(token))
         elif self.next in FUNCTIONS:
             self.call(self.rest.pop())
         elif self.next[:1].isalpha():
@@ -205,7 +224,7 @@ class _Parser:
             self.call("comb" if name == "C" else "perm")
         elif name.startswith("log_") and name[4:].strip("{}").isdecimal():
             self.nested(self.atom)
-            self.postfix.extend([("ln", 1), float(name[4:].strip("{}")), ("ln", 1), ("/", 2)])
+            self.postfix.extend([("ln", 1), Decimal(name[4:].strip("{}")), ("ln", 1), ("/", 2)])
         elif len(name) > 1 and name not in CONSTANTS and self.next == "(":
             raise self.error(f"there is no function {name!r}")
         else:
@@ -247,7 +266,7 @@ class _Parser:
             raise self.error(f"{name} takes {FUNCTIONS[name][1]} argument(s), not {count}")
         self.postfix.append((name, count))
         if exponent:
-            self.postfix.extend([float(exponent), ("^", 2)])
+            self.postfix.extend([Decimal(exponent), ("^", 2)])
 
     def function_power(self) -> str | None:
         """The 2 of `sin^2 x`. Only a positive whole number is read, since `sin^-1` is not a power."""

@@ -1,6 +1,6 @@
 """From a run folder to a summary, a page and rows for other tools."""
 
-from mindseye.report.analysis import summarise
+from mindseye.report.analysis import summarise, take_look
 from mindseye.report.export import export, rows, write_csv
 from mindseye.report.page import REPORT_NAME, notebook_html, publish
 from mindseye.report.runs import compare_runs
@@ -15,5 +15,6 @@ __all__ = [
     "publish",
     "rows",
     "summarise",
+    "take_look",
     "write_csv",
 ]

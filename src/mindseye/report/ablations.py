@@ -1,12 +1,11 @@
 """Whether a thought's content made the difference, or only its presence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from mindseye.report import findings, wording
-from mindseye.report.comparing import Pair
+from mindseye.report.pairs import Pair, Side
 from mindseye.report.scoresheet import Scoresheet
 from mindseye.report.summary import Ablation, Comparison, Reading
-from mindseye.stats import paired_lift
 
 _CHANGES = {
     "blank": "With a placeholder for the thought",
@@ -22,19 +21,23 @@ _EFFECTS = {
 }
 
 
+def base_of(strategy: str) -> str:
+    """Empty if it is no ablation."""
+    base, _, suffix = strategy.rpartition(":")
+    return base if suffix in _CHANGES else ""
+
+
 def _ablated(results: Scoresheet) -> Iterator[tuple[str, str, str]]:
     """(name, base, suffix) for each ablation whose base was run too."""
     for name in results.strategies:
-        base, _, suffix = name.rpartition(":")
-        if suffix in _CHANGES and base in results.strategies:
-            yield name, base, suffix
+        if (base := base_of(name)) in results.strategies:
+            yield name, base, name.rpartition(":")[2]
 
 
-def ablation_pairs(results: Scoresheet) -> Iterator[Pair]:
+def ablation_pairs(results: Scoresheet, sides: Mapping[str, Side]) -> Iterator[Pair]:
     for name, base, _ in _ablated(results):
         if base != results.baseline:
-            scores, against = (results.tested(results.strategies[one].scores) for one in (name, base))
-            yield Pair(name, base, "ablation", paired_lift(scores, against, results.clusters))
+            yield Pair(name, base, "ablation", sides[name], sides[base], results.clusters)
 
 
 def read_ablations(results: Scoresheet, comparisons: Sequence[Comparison]) -> tuple[Ablation, ...]:

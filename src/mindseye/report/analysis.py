@@ -1,7 +1,7 @@
 """From a run folder to its summary."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -11,17 +11,20 @@ from mindseye.controls.control import settings_in
 from mindseye.core.usage import Usage
 from mindseye.report import factors, wording
 from mindseye.report.ablations import ablation_pairs, read_ablations
-from mindseye.report.comparing import Pair, against_baseline, judge_family, score, slices
-from mindseye.report.controls import Ladder, attempts, ladders
+from mindseye.report.comparing import score, slices
+from mindseye.report.controls import Ladder, ladders, same_answers
 from mindseye.report.costs import itemise, per_item
 from mindseye.report.evidence import evidence_of
+from mindseye.report.faults import tool_failures, why_unparsed
 from mindseye.report.findings import conclude, find
+from mindseye.report.looks import Ledger
+from mindseye.report.pairs import Pair, against_baseline, sides_of
 from mindseye.report.scoresheet import DIRECT, Column, Scoresheet, load
-from mindseye.report.summary import Kind, Match, Score, StrategySummary, Summary
+from mindseye.report.summary import Comparison, Kind, Match, Score, StrategySummary, Summary
 from mindseye.report.terminal import PrintedSummary
-from mindseye.stats import Floats, paired_lift
+from mindseye.stats import ALPHA, Floats
 from mindseye.store import RunFolder
-from mindseye.store.facts import Data
+from mindseye.store.facts import Data, Facts
 
 MAX_CATEGORIES = 200
 _ERRORS_SHOWN = 5
@@ -34,12 +37,30 @@ def summarise(
     return analyse(folder, load(folder, strategies, ids))
 
 
+def take_look(
+    folder: RunFolder,
+    *,
+    whole: bool,
+    strategies: Sequence[str] | None = None,
+    ids: Collection[str] | None = None,
+    only: Callable[[Pair], bool] = lambda _: True,
+    sequential: bool = False,
+) -> list[Comparison]:
+    """Count a look at these results against the folder's 5%. `whole` if the data has no further items."""
+    results = load(folder, strategies, ids)
+    pairs = list(filter(only, _pairs(results, ladders(folder, results))[1]))
+    ledger = Ledger(folder.facts.looks or [], results)
+    ledger.record(pairs, whole=whole, sequential=sequential)
+    folder.record(Facts(looks=ledger.looks))
+    return ledger.judge(pairs)
+
+
 def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
     controls = ladders(folder, results)
-    matches, control_pairs = _match_controls(results, controls)
+    matches, pairs = _pairs(results, controls)
     order = list(results.strategies)
-    pairs = [*against_baseline(results), *control_pairs, *ablation_pairs(results)]
-    comparisons = judge_family(sorted(pairs, key=lambda pair: order.index(pair.strategy)))
+    comparisons = Ledger(folder.facts.looks, results).judge(pairs)
+    failures = {name: tool_failures(folder, results, name) for name in order}
     compared = {pair.strategy for pair in pairs} | {match.strategy for match in matches}
     findings = [
         find(name, results.baseline or "", comparisons, matches) for name in order if name in compared
@@ -60,7 +81,8 @@ def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
         unit=results.unit,
         scorer=facts.scorer,
         score_by=facts.score_by,
-        strategies={name: _strategy(folder, results, name) for name in results.strategies},
+        imported=facts.imported,
+        strategies={name: _strategy(folder, results, name, comparisons, failures[name]) for name in order},
         comparisons=tuple(comparisons),
         conclusion=conclude(comparisons),
         findings=tuple(sorted(findings, key=lambda finding: finding.verdict != "helps")),
@@ -74,32 +96,44 @@ def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
         vbp=factors.by_vbp(results, facts.vbp),
         ratings=factors.summarise_ratings(results, facts.ratings),
         error_messages=dict(errors.most_common(_ERRORS_SHOWN)),
-        warnings=tuple(_warnings(folder, results)),
+        warnings=(*_warnings(folder, results, comparisons), *_faults(folder, results, failures)),
     )
 
 
-def _match_controls(results: Scoresheet, controls: list[Ladder]) -> tuple[list[Match], list[Pair]]:
-    matches, pairs = [], []
+def _pairs(results: Scoresheet, controls: list[Ladder]) -> tuple[list[Match], list[Pair]]:
+    sides = sides_of(results)
+    matches, pairs = [], against_baseline(results, sides, slice(None))
     for name, column in results.strategies.items():
-        own = results.tested(column.scores)
         for ladder in controls if name != DIRECT else ():
-            match, scores = ladder.match(name, own, column.cost(results.unit))
+            match, side = ladder.match(name, sides[name].scores, column.cost(results.unit))
             matches.append(match)
-            if scores is not None:
+            if side is not None:
                 kind: Kind = "upper bound" if ladder.upper_bound else "control"
-                pairs.append(Pair(name, ladder.name, kind, paired_lift(own, scores, results.clusters)))
-    return matches, pairs
+                pairs.append(Pair(name, ladder.name, kind, sides[name], side, results.clusters))
+    order = list(results.strategies)
+    return matches, sorted(
+        [*pairs, *ablation_pairs(results, sides)], key=lambda pair: order.index(pair.strategy)
+    )
 
 
 def _total_cost(column: Column) -> Usage:
     return column.answered_cost.total + column.failed_cost.total
 
 
-def _strategy(folder: RunFolder, results: Scoresheet, name: str) -> StrategySummary:
+def _strategy(
+    folder: RunFolder,
+    results: Scoresheet,
+    name: str,
+    comparisons: Sequence[Comparison],
+    failures: tuple[float, str] | None,
+) -> StrategySummary:
+    levels = [one.level for one in comparisons if one.sequential and name in (one.strategy, one.against)]
     column = results.strategies[name]
     judge_cost = column.judge_cost.total
     return StrategySummary(
-        **dict(score(column.scores, results.clusters, results.tested(column.scores))),
+        **dict(
+            score(column.scores, results.clusters, results.tested(column.scores), min(levels, default=ALPHA))
+        ),
         items=column.statuses.total(),
         unparsed=column.statuses["unparsed"],
         truncated=column.statuses["truncated"],
@@ -113,6 +147,7 @@ def _strategy(folder: RunFolder, results: Scoresheet, name: str) -> StrategySumm
         judge_cost=itemise(judge_cost, None) if judge_cost != Usage() else None,
         evidence=evidence_of(folder, results, name),
         fields=_field_scores(results, column),
+        no_tool_worked=failures and failures[0],
     )
 
 
@@ -138,31 +173,43 @@ def _group_score(results: Scoresheet, column: Column) -> Score | None:
     return score(np.where(np.isnan(right), np.nan, right == sizes), clusters)
 
 
-def _warnings(folder: RunFolder, results: Scoresheet) -> Iterator[str]:
+def _faults(
+    folder: RunFolder, results: Scoresheet, failures: Mapping[str, tuple[float, str] | None]
+) -> Iterator[str]:
+    for name, found in failures.items():
+        if found and found[0]:
+            yield (
+                f"In {name}, no tool call worked on {wording.percent(found[0])} of the items, "
+                f"which were answered without one. Most often: {found[1]}"
+            )
+        if reason := why_unparsed(folder, results, name):
+            yield f"Most replies of {name} are unparsed: they {reason}."
+
+
+def _warnings(folder: RunFolder, results: Scoresheet, comparisons: Sequence[Comparison]) -> Iterator[str]:
     items = len(results.rows)
-    samples = attempts(results, Vote.pool)
     covered = {name: column.statuses.total() for name, column in results.strategies.items()}
     if pooled := settings_in(Vote.pool, list(results.controls)).values():
         statuses = (results.controls[name].status for name in pooled)
         covered["the pool of samples"] = sum(map(any, zip(*statuses, strict=True)))
     if partial := [f"{name} covers {number:,}" for name, number in covered.items() if number < items]:
+        stopped = "Each comparison stopped once it was settled. " * any(one.sequential for one in comparisons)
         yield (
-            f"Of the {wording.count(items, 'item')}, {wording.listed(partial)}. "
+            f"{stopped}Of the {wording.count(items, 'item')}, {wording.listed(partial)}. "
             "Each lift uses only the items that both sides have, so it may not be the gap between accuracies."
         )
     if no_gold := max(
         (c.answered - int((~np.isnan(c.scores)).sum()) for c in results.strategies.values()), default=0
     ):
         yield f"No gold answer for {wording.count(no_gold, 'item')}, left out of accuracy."
-    answers = [[one.prediction for one in made if one.prediction is not None] for made in samples]
-    if {len(set(pool)) for pool in answers if len(pool) > 1} == {1}:
+    if same_answers(results):
         yield (
             "On every item all samples gave identical answers, so vote and best-of-n are no better than one "
             "sample. Check that the model or its server honours temperature and seed."
         )
     if items and (largest := int(np.bincount(results.clusters).max())) > max(items / 2, 4):
         yield (
-            f"{largest:,} of the {items:,} items are linked by shared images or groups, "
+            f"{largest:,} of the {items:,} items are linked by shared images, groups or wording, "
             "so the tests count them as one."
         )
     if len(results.categories) > MAX_CATEGORIES:

@@ -28,6 +28,7 @@ _TYPES = {
         for name in itemise(Usage(), None)
     },
     "score": "double",
+    "image_ids": "string",
 }
 
 
@@ -62,6 +63,7 @@ def rows(
                 "confidence": answer.confidence if answer else None,
                 **itemise(outcome.cost, prices),
                 "score": grade.score,
+                "image_ids": " ".join(image.digest for image in example.problem.images),
             }
 
 

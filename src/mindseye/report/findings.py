@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mindseye.report import wording
+from mindseye.report.comparing import LIFT_WORTH_SHOWING
 from mindseye.report.summary import Comparison, Finding, Match
 
 
@@ -25,8 +26,8 @@ def find(
             "hurts": f"{strategy} hurts: {size(base)} against {baseline}",
             "no evidence": f"No evidence that {strategy} helps or hurts: {size(base)} against {baseline}",
         }[base.verdict]
-        if base.verdict == "no evidence":
-            details += [*([base.note] if base.note else []), reach(base)]
+        if base.verdict == "no evidence" and not in_doubt(base):
+            details += [*([base.note] if base.note else []), reach(base), remaining(base)]
     unmatched: dict[str, list[str]] = {}
     for match in matches:
         if match.strategy == strategy and match.reason and not wording.is_oracle(match.control):
@@ -34,7 +35,9 @@ def find(
     details += [
         f"{wording.listed(names)} cannot be matched: {reason}." for reason, names in unmatched.items()
     ]
-    sentences = [f"{opening}.", *_at_equal_cost(controls)]
+    sentences = [f"{opening}.", *([base.note or ""] if base and in_doubt(base) else [])]
+    sentences += _at_equal_cost(controls)
+    sentences += [f"Against {one.against}: {one.note}" for one in controls if in_doubt(one)]
     if any(comparison.kind == "upper bound" and comparison.verdict == "helps" for comparison in own):
         sentences.append("It even beats an oracle that picks the best sample.")
     return Finding(
@@ -68,7 +71,20 @@ def conclude(comparisons: Sequence[Comparison]) -> str | None:
     sentences = sentences or [f"No strategy was shown to beat {baseline}."]
     if losers := [one.strategy for one in against_base if one.verdict == "hurts"]:
         sentences.append(f"{wording.listed(losers)} did worse than {baseline}.")
+    if doubted := list(dict.fromkeys(one.strategy for one in comparisons if in_doubt(one))):
+        sentences.append(f"Errors or unread replies leave {wording.listed(doubted)} in doubt.")
     return " ".join(sentences)
+
+
+def in_doubt(comparison: Comparison) -> bool:
+    """Whether errors or unread replies took its verdict away."""
+    shown = comparison.p_adjusted < comparison.level and comparison.kind != "upper bound"
+    return shown and comparison.verdict == "no evidence"
+
+
+def remaining(comparison: Comparison) -> str:
+    lift = wording.number(round(100 * max(abs(comparison.lift), LIFT_WORTH_SHOWING)))
+    return f"About {comparison.more_items:,} more items would settle a difference of {lift} points."
 
 
 def size(comparison: Comparison) -> str:

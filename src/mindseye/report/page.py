@@ -1,10 +1,12 @@
 """report.html: one file that works offline."""
 
 import json
+import os
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 
@@ -63,7 +65,13 @@ def recipe(folder: RunFolder, summary: Summary) -> dict[str, dict[str, str]]:
     """All that decided the results, by topic and name."""
     stored = folder.strategies()
     topics: dict[str, Mapping[str, Any] | None] = {
-        "settings": {**folder.facts.settings, "scorer": summary.scorer, "score_by": summary.score_by},
+        "settings": {
+            **folder.facts.settings,
+            "scorer": summary.scorer,
+            "score_by": summary.score_by,
+            "judge": ", ".join(folder.judges()) or "none",
+            "prompts": folder.facts.prompts,
+        },
         "strategies": {name: stored[name] or "defaults" for name in summary.strategies},
         **folder.facts.model_dump(include={"tools", "data", "prices", "versions"}),
     }
@@ -75,6 +83,13 @@ def recipe(folder: RunFolder, summary: Summary) -> dict[str, dict[str, str]]:
         for topic, values in topics.items()
         if values
     }
+
+
+def link_from(page: Path, target: Path) -> str:
+    """Relative, so that pages can be moved together."""
+    return "./" + quote(
+        os.fsencode(Path(os.path.relpath(target.resolve(), page.resolve().parent)).as_posix())
+    )
 
 
 def write_page(template: str, out: Path, **values: object) -> None:

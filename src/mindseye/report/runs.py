@@ -1,19 +1,23 @@
 """Several runs side by side, as in Table 1 of the visual-thoughts paper."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 from mindseye.core.record import Record, digest_of
 from mindseye.report import tables, terminal, wording
-from mindseye.report.page import publish, recipe, write_page
-from mindseye.report.summary import Score, Summary
+from mindseye.report.between import Contrast, Lineup, Pooled
+from mindseye.report.page import link_from, publish, recipe, write_page
+from mindseye.report.summary import Comparison, Summary
 from mindseye.store import RunFolder
 
 # Past this many categories a data set gets one column, and its own report has the rest.
 _MAX_COLUMNS = 10
+_LIFT_HEADER = ("n", "lift", "95% interval", "Holm p", "verdict")
 
 
 class Entry(Record):
@@ -26,10 +30,19 @@ class Entry(Record):
 @dataclass(frozen=True)
 class Cell:
     accuracy: float | None
-    best: bool
+    details: tuple[str, ...] = ()
+    errors: int = 0
+    best: bool = False
+    """For its model."""
+    best_of_all: bool = False
 
     def __str__(self) -> str:
         return "-" if self.accuracy is None else f"{100 * self.accuracy:.1f}"
+
+    @property
+    def rank(self) -> float:
+        """A figure that leaves out errors is not marked as the best."""
+        return 0 if self.errors else self.accuracy or 0
 
 
 class SideBySide(Record):
@@ -37,6 +50,8 @@ class SideBySide(Record):
     differences: dict[str, dict[str, str]]
     """Each setting that is not the same in all runs, with its value in each."""
     warnings: tuple[str, ...]
+    comparisons: tuple[Contrast, ...] = ()
+    pooled: tuple[Pooled, ...] = ()
 
     def columns(self) -> dict[str, list[str | None]]:
         """Each data set with its categories, then None for the whole set."""
@@ -55,19 +70,62 @@ class SideBySide(Record):
             rows = {}
             for strategy in dict.fromkeys(name for one in summaries.values() for name in one.strategies):
                 row = {
-                    (data, part): _accuracy(summaries.get(data), strategy, part)
+                    (data, part): _cell(summaries.get(data), strategy, part)
                     for data, parts in columns.items()
                     for part in parts
                 }
-                wholes = [share for data in columns if (share := row[data, None]) is not None]
+                wholes = [share for data in columns if (share := row[data, None].accuracy) is not None]
                 mean = sum(wholes) / len(wholes) if len(wholes) == len(columns) else None
-                rows[strategy] = [*row.values(), *([mean] if len(columns) > 1 else [])]
-            best = [max(share or 0 for share in column) for column in zip(*rows.values(), strict=True)]
-            blocks[model] = {
-                strategy: [Cell(share, share == top > 0) for share, top in zip(shares, best, strict=True)]
-                for strategy, shares in rows.items()
+                errors = sum(row[data, None].errors for data in columns)
+                rows[strategy] = [*row.values(), *([Cell(mean, errors=errors)] if len(columns) > 1 else [])]
+            blocks[model] = rows
+        overall = _highest([cells for rows in blocks.values() for cells in rows.values()])
+        return {
+            model: {
+                strategy: [
+                    replace(cell, best=cell.rank == own > 0, best_of_all=cell.rank == top > 0)
+                    for cell, own, top in zip(cells, _highest(rows.values()), overall, strict=True)
+                ]
+                for strategy, cells in rows.items()
             }
-        return blocks
+            for model, rows in blocks.items()
+        }
+
+    def accuracy_table(self) -> tables.Table:
+        columns = self.columns()
+        header = ["model", "strategy", *(part or data for data, parts in columns.items() for part in parts)]
+        rows = [
+            [
+                "" if index else model,
+                strategy,
+                *(f"{'*' * one.best}{one}{f' ({one.errors:,} errors)' * bool(one.errors)}" for one in cells),
+            ]
+            for model, block in self.blocks().items()
+            for index, (strategy, cells) in enumerate(block.items())
+        ]
+        return tables.Table([*header, *(["mean"] if len(columns) > 1 else [])], rows, (0, 1))
+
+    def contrast_table(self) -> tables.Table:
+        rows = [[one.run, one.against_run, one.strategy, *_lift_cells(one)] for one in self.comparisons]
+        return tables.Table(["run", "against", "strategy", *_LIFT_HEADER], rows, (0, 1, 2, 7))
+
+    def pooled_table(self) -> tables.Table:
+        rows = [
+            [" + ".join(pool.runs), one.strategy, one.against, *_lift_cells(one)]
+            for pool in self.pooled
+            for one in pool.comparisons
+        ]
+        return tables.Table(["runs", "strategy", "against", *_LIFT_HEADER], rows, (0, 1, 2, 7))
+
+    def tests(self) -> Iterator[tuple[str, tables.Table, list[str]]]:
+        """Each table of tests, with its title and notes."""
+        if self.comparisons:
+            notes = [
+                f"{one.run} against {one.against_run}: {one.note}" for one in self.comparisons if one.note
+            ]
+            yield "Runs against each other, on the items that they share", self.contrast_table(), notes
+        if (pooled := self.pooled_table()).rows:
+            yield "Seeds pooled, with each item's mean score", pooled, []
 
     def differences_table(self) -> tables.Table:
         rows = [[name, *values.values()] for name, values in self.differences.items()]
@@ -76,19 +134,11 @@ class SideBySide(Record):
         )
 
     def __str__(self) -> str:
-        columns = self.columns()
-        header = ["model", "strategy", *(part or data for data, parts in columns.items() for part in parts)]
-        rows = [
-            ["" if index else model, strategy, *(f"{'*' * cell.best}{cell}" for cell in cells)]
-            for model, block in self.blocks().items()
-            for index, (strategy, cells) in enumerate(block.items())
-        ]
-        table = tables.Table([*header, *(["mean"] if len(columns) > 1 else [])], rows, (0, 1))
-        blocks = [
-            [
-                *terminal.grid(table),
-                "Accuracy, or the mean score, in per cent. * marks the highest for each model.",
-            ]
+        legend = "Accuracy, or the mean score, in per cent. * marks each model's highest that has no errors."
+        blocks = [[*terminal.grid(self.accuracy_table()), legend]]
+        blocks += [
+            [title, *terminal.grid(table), *terminal.paragraphs(notes)]
+            for title, table, notes in self.tests()
         ]
         if self.differences:
             blocks.append(["Settings that differ", *terminal.grid(self.differences_table())])
@@ -99,18 +149,28 @@ class SideBySide(Record):
         return terminal.join(blocks)
 
 
-def _accuracy(summary: Summary | None, strategy: str, category: str | None) -> float | None:
-    if summary is None:
-        return None
-    score: Score | None = summary.strategies.get(strategy)
-    if category is not None:
-        score = next(
-            (part.strategies.get(strategy) for part in summary.categories if part.name == category), None
-        )
-    return score.score if score else None
+def _lift_cells(one: Comparison) -> list[str]:
+    lift = wording.points(one.lift)
+    return [f"{one.n:,}", lift, wording.lift_interval(one), wording.p_value(one.p_adjusted), one.verdict]
 
 
-def compare_runs(paths: Sequence[Path], out: Path) -> SideBySide:
+def _highest(rows: Iterable[Sequence[Cell]]) -> list[float]:
+    return [max(cell.rank for cell in column) for column in zip(*rows, strict=True)]
+
+
+def _cell(summary: Summary | None, strategy: str, category: str | None) -> Cell:
+    if summary is None or (whole := summary.strategies.get(strategy)) is None:
+        return Cell(None)
+    parts = (part.strategies[strategy] for part in summary.categories if part.name == category)
+    if (score := whole if category is None else next(parts, None)) is None:
+        return Cell(None)
+    details = [f"{wording.interval(score.score_low, score.score_high)}, n = {score.n:,}"]
+    if category is None and summary.unit:
+        details.append(wording.amount(whole.cost[summary.unit], summary.unit))
+    return Cell(score.score, tuple(details), whole.errors)
+
+
+def compare_runs(paths: Sequence[Path], out: Path | None) -> SideBySide:
     """Write each run's own report, and to `out` the page that sets them side by side."""
     runs, settings, items = [], {}, {}
     for path in paths:
@@ -132,10 +192,17 @@ def compare_runs(paths: Sequence[Path], out: Path) -> SideBySide:
         else run
         for run in runs
     ]
+    with ExitStack() as opened:
+        lineup = Lineup([opened.enter_context(RunFolder(path)) for path in paths])
     compared = SideBySide(
-        runs=tuple(runs), differences=_differences(settings), warnings=tuple(_warnings(runs, items))
+        runs=tuple(runs),
+        differences=_differences(settings),
+        warnings=tuple(_warnings(runs, items)),
+        comparisons=tuple(lineup.contrasts()),
+        pooled=tuple(lineup.pooled()),
     )
-    write_page("runs.html", out, compared=compared)
+    if out is not None:
+        write_page("runs.html", out, compared=compared, link=partial(link_from, out))
     return compared
 
 
@@ -157,5 +224,13 @@ def _warnings(runs: Sequence[Entry], items: dict[str, str]) -> Iterator[str]:
                 f"{one.path} ({wording.count(one.summary.items, 'item')}) and {other.path} "
                 f"({other.summary.items:,}) share a column but do not hold the same items."
             )
+        if one.data == other.data and one.summary.scorer != other.summary.scorer:
+            yield f"{one.path} and {other.path} have different scorers, so they are not compared."
     for run in runs:
+        for name, own in run.summary.strategies.items():
+            if own.errors:
+                yield (
+                    f"{run.path}: {name} ended in an error on {own.errors:,} of {own.items:,} items, "
+                    "which its figures leave out."
+                )
         yield from (f"{run.path}: {warning}" for warning in run.summary.warnings)

@@ -2,10 +2,11 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mindseye.controls.control import is_control
 from mindseye.core.outcome import Outcome, Status
@@ -14,6 +15,7 @@ from mindseye.core.units import UNITS, Unit, common_unit, measure
 from mindseye.core.usage import Prices, Usage
 from mindseye.errors import unknown_name
 from mindseye.stats import Clusters, Floats, Indices
+from mindseye.stats.clusters import links
 from mindseye.store import RunFolder
 
 DIRECT = "direct"
@@ -84,6 +86,9 @@ class Column:
         if grade.status == "ok" and grade.prediction is not None:
             self.predictions[row] = sys.intern(grade.prediction)
 
+    def has(self, *statuses: str | None) -> NDArray[np.bool_]:
+        return np.array([status in statuses for status in self.status], dtype=bool)
+
     @property
     def answered(self) -> int:
         return self.statuses.total() - self.statuses["error"]
@@ -124,7 +129,11 @@ class Scoresheet:
 
     @property
     def baseline(self) -> str | None:
-        return DIRECT if DIRECT in self.strategies else next(iter(self.strategies), None)
+        return baseline_among(self.strategies)
+
+
+def baseline_among(strategies: Collection[str]) -> str | None:
+    return DIRECT if DIRECT in strategies else next(iter(strategies), None)
 
 
 def chosen_strategies(folder: RunFolder, strategies: Sequence[str] | None = None) -> list[str]:
@@ -140,7 +149,9 @@ def chosen_strategies(folder: RunFolder, strategies: Sequence[str] | None = None
 def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[str] | None) -> Scoresheet:
     wanted = None if ids is None else set(ids)
     rows: dict[str, int] = {}
-    clusters = Clusters()
+    clusters, facts = Clusters(), folder.facts
+    # Imported replies need not name their images, so one question for all is a prompt and not a problem.
+    wording = not facts.imported or _varied(example.problem.question for example in folder.examples())
     categories: dict[str, list[int]] = {}
     groups: list[str | None] = []
     cut_groups, boxed = set(), []
@@ -153,10 +164,9 @@ def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[st
         rows[example.id] = len(rows)
         groups.append(example.group)
         boxed += [example] if example.boxes and example.problem.images else []
-        shared: list[object] = [image.digest for image in example.problem.images]
-        clusters.add(shared if example.group is None else [*shared, ("group", example.group)])
+        clusters.add(links(example, wording=wording))
 
-    prices = folder.facts.prices
+    prices = facts.prices
 
     def column(name: str) -> Column:
         result = Column.empty(len(rows))
@@ -181,8 +191,13 @@ def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[st
         prices=prices,
         unit=_unit([*own.values(), *controls.values()], prices),
         boxed=boxed,
-        by_group=folder.facts.score_by == "group",
+        by_group=facts.score_by == "group",
     )
+
+
+def _varied(texts: Iterator[str]) -> bool:
+    first = next(texts, None)
+    return any(text != first for text in texts)
 
 
 def _unit(columns: list[Column], prices: Prices | None) -> Unit | None:

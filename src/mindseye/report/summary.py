@@ -57,6 +57,8 @@ class StrategySummary(Score):
     judge_cost: Cost | None
     evidence: Evidence | None = None
     fields: dict[str, Score] = Field(default_factory=dict)
+    no_tool_worked: float | None = None
+    """Where the model chooses its tools, the share of items on which no call of one worked."""
 
 
 class Comparison(Record):
@@ -72,8 +74,13 @@ class Comparison(Record):
     broken: float
     p: float
     p_adjusted: float
+    level: float = 0.05
+    """What `p_adjusted` must be under: this look's part of the folder's 5%."""
+    sequential: bool = False
+    """Whether the interval is widened, because the results decided when to stop."""
     verdict: Verdict
     detectable: float | None
+    more_items: int | None = None
     note: str | None = None
     """Why the verdict is not what the interval suggests, where that is so."""
 
@@ -157,6 +164,8 @@ class Summary(Record):
     unit: Unit | None
     scorer: str = "auto"
     score_by: Literal["item", "group"] = "item"
+    imported: bool = False
+    """Whether the replies were made elsewhere."""
     strategies: dict[str, StrategySummary]
     comparisons: tuple[Comparison, ...]
     conclusion: str | None

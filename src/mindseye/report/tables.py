@@ -39,6 +39,8 @@ def accuracy_table(summary: Summary, *, with_costs: bool) -> Table:
     columns["unparsed"] = lambda one: f"{one.unparsed:,}"
     if any(one.truncated for one in strategies):
         columns["truncated"] = lambda one: f"{one.truncated:,}"
+    if any(one.no_tool_worked is not None for one in strategies):
+        columns["no tool worked"] = lambda one: wording.percent(one.no_tool_worked)
     columns["errors"] = lambda one: f"{one.errors:,}"
     if with_costs:
         columns["tokens"] = lambda one: wording.number(one.cost["tokens"])
@@ -154,19 +156,28 @@ def needs_footnote(comparison: Comparison) -> bool:
 
 
 def lift_notes(summary: Summary) -> Iterator[str]:
-    if note := next((one.note for one in summary.comparisons if needs_footnote(one)), None):
+    for note in dict.fromkeys(one.note for one in summary.comparisons if needs_footnote(one)):
         yield f"* {note}"
     if summary.comparisons:
-        family = wording.count(len(summary.comparisons), "comparison")
-        yield f"Lifts are in points of {summary.measure}. Holm's correction covers these {family}."
+        levels = sorted({one.level for one in summary.comparisons})
+        bar = " to ".join(dict.fromkeys(f"{level:.3g}" for level in (levels[0], levels[-1])))
+        yield (
+            f"Lifts are in points of {summary.measure}. Holm p is corrected for the comparisons that were "
+            f"made together. A verdict needs it below {bar}, so that all looks at this folder share one 5% "
+            "chance of a false verdict."
+        )
+    if any(one.sequential for one in summary.comparisons):
+        yield "The results decided when to stop, so the intervals are widened to stay valid."
     if any(match.matched for match in summary.controls):
         yield f"Controls are matched to each strategy's mean cost in {wording.UNIT_NAMES[summary.unit]}."
 
 
 def missing_controls(summary: Summary) -> str | None:
-    if summary.controls or not summary.comparisons:
+    rivals = [one for one in summary.comparisons if one.verdict == "helps" or not one.sequential]
+    if summary.controls or not rivals:
         return None
     advice = "Add --controls to find out." if summary.unit else "The costs here are unknown."
+    advice = "Only `mindseye eval` can run them." if summary.imported else advice
     return f"With no controls, this does not say whether the compute is better spent elsewhere. {advice}"
 
 

@@ -1,7 +1,7 @@
 """Running the controls until every strategy's cost can be matched."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from mindseye.controls import Attempt, Control
@@ -12,6 +12,7 @@ from mindseye.core.units import UNITS, Unit, common_unit, measure
 from mindseye.core.usage import Usage
 from mindseye.runner.execution import Runner
 from mindseye.runner.pinning import refuse_new_prompts
+from mindseye.session import Strategy
 from mindseye.store import RunFolder
 from mindseye.store.facts import Facts, SavedControl
 from mindseye.tools.source import code_digest
@@ -20,15 +21,22 @@ from mindseye.tools.source import code_digest
 PILOT_MARGIN = 1.15
 
 
-async def run_with_controls(runner: Runner, controls: Sequence[Control]) -> None:
+async def run_with_controls(
+    runner: Runner,
+    controls: Sequence[Control],
+    examples: Sequence[Example],
+    strategies: Mapping[str, Strategy],
+) -> None:
     """The first items show how much is needed; the rest then run with their controls in one pass."""
-    experiment, folder = runner.experiment, runner.folder
-    plan = Plan(controls, experiment.examples)
+    folder = runner.folder
+    plan = Plan(controls, examples)
     for name, strategy in plan.strategies.items():
-        await refuse_new_prompts(experiment, folder, name, strategy)
-    if len(experiment.examples) > PILOT_ITEMS:
-        await _run_until_matched(runner, plan, experiment.examples[:PILOT_ITEMS], "First items", PILOT_MARGIN)
-    await _run_until_matched(runner, plan, experiment.examples, "Answering", 1.0)
+        await refuse_new_prompts(runner.experiment, folder, name, strategy)
+    if len(examples) > PILOT_ITEMS:
+        await _run_until_matched(
+            runner, plan, examples[:PILOT_ITEMS], strategies, "First items", PILOT_MARGIN
+        )
+    await _run_until_matched(runner, plan, examples, strategies, "Answering", 1.0)
     if own := {
         control.name: _scored(folder, control) for control in controls if control.name not in BUILT_IN
     }:
@@ -36,13 +44,18 @@ async def run_with_controls(runner: Runner, controls: Sequence[Control]) -> None
 
 
 async def _run_until_matched(
-    runner: Runner, plan: Plan, examples: Sequence[Example], label: str, margin: float
+    runner: Runner,
+    plan: Plan,
+    examples: Sequence[Example],
+    rivals: Mapping[str, Strategy],
+    label: str,
+    margin: float,
 ) -> None:
     while True:
         for name, one in plan.strategies.items():
             code = {} if one.control.name in BUILT_IN else {"@code": code_digest(type(one.control))}
             runner.folder.pin_strategy(name, code)
-        strategies = {**runner.experiment.strategies, **plan.strategies}
+        strategies = {**rivals, **plan.strategies}
         await runner.run(examples, strategies, label)
         costs = _mean_costs(runner.folder, strategies, {example.id for example in examples})
         if not (costs and plan.grow(costs, margin)):

@@ -19,6 +19,7 @@ from mindseye.session import Strategy
 from mindseye.store import RunFolder
 
 PLAYED_ITEMS = 300
+ASSUMED_DISAGREEMENT = 0.3
 _COUNTS = ("calls", "tool_calls", "bought_pictures", "input_tokens", "output_tokens")
 
 Scale = dict[str, float]
@@ -39,10 +40,31 @@ class Forecast(Record):
     """The money if every reply runs to its token limit."""
 
 
+class Reach(Record):
+    """What the items could show, four times in five."""
+
+    items: int
+    clusters: int
+    detectable: float | None
+    min_lift: float
+    items_needed: int
+
+    def __str__(self) -> str:
+        shows = (
+            "no lift" if self.detectable is None else f"a lift of about {100 * self.detectable:.0f} points"
+        )
+        return (
+            f"These {self.items:,} items could show {shows}, if strategies disagree on "
+            f"{ASSUMED_DISAGREEMENT:.0%} of them. A lift of {100 * self.min_lift:g} points (--min-lift) "
+            f"needs about {self.items_needed:,} items."
+        )
+
+
 class Estimate(Record):
     strategies: dict[str, Forecast]
     total: Forecast
     assumptions: tuple[str, ...]
+    reach: Reach | None = None
 
     def __str__(self) -> str:
         rows = [["Strategy", "To do", "Calls", "Tokens in", "Tokens out", "Money", "Money at limit"]]
@@ -52,7 +74,10 @@ class Estimate(Record):
             rows.append([name, *(f"{count:,}" for count in counts), *sums])
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         table = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
-        return "\n".join([*table, "", "Nothing was run.", *(f"- {line}" for line in self.assumptions)])
+        reach = [str(self.reach), ""] if self.reach else []
+        return "\n".join(
+            [*table, "", *reach, "Nothing was run.", *(f"- {line}" for line in self.assumptions)]
+        )
 
 
 async def estimate(

@@ -1,9 +1,9 @@
 """Statistics on arrays of item scores. docs/verdict.md gives the methods and their reasons."""
 
 from mindseye.stats.arrays import Floats, Indices
-from mindseye.stats.clusters import Clusters
+from mindseye.stats.clusters import Clusters, clusters_of
 from mindseye.stats.correlation import correlate, rank_shares
-from mindseye.stats.estimates import ALPHA, Lift, accuracy_interval, holm, paired_lift
+from mindseye.stats.estimates import ALPHA, Lift, Noise, accuracy_interval, holm, paired_lift
 from mindseye.stats.pool import best_of_n_curve, best_score_curve, vote_curve
 
 __all__ = [
@@ -12,9 +12,11 @@ __all__ = [
     "Floats",
     "Indices",
     "Lift",
+    "Noise",
     "accuracy_interval",
     "best_of_n_curve",
     "best_score_curve",
+    "clusters_of",
     "correlate",
     "holm",
     "paired_lift",

@@ -13,7 +13,45 @@ from mindseye.stats.signflip import sign_flip_p
 
 ALPHA = 0.05
 POWER = 0.8
-_Z = float(special.ndtri(1 - ALPHA / 2))
+
+
+@dataclass(frozen=True)
+class Noise:
+    """What a set of pairs can show. `level` is always the uncorrected p that a verdict needs."""
+
+    items: int
+    clusters: int
+    differing: float
+    """The number of clusters in which the two sides differ."""
+    deviation: float
+    """The standard deviation of the lift when the clusters' signs are random."""
+
+    def could_show(self, level: float) -> bool:
+        return bool(2.0 ** (1 - self.differing) < level)
+
+    def detectable(self, level: float) -> float | None:
+        """About the smallest true lift that is found four times in five. None if no lift could be."""
+        if self.clusters < _clean_wins(level):
+            return None
+        return min(1.0, max(self._bounds(level)))
+
+    def items_needed(self, lift: float, level: float) -> int:
+        """About how many such items find a true lift of this size four times in five."""
+        for_wins, above_noise = self._bounds(level)
+        return math.ceil(self.items * max(for_wins / lift, (above_noise / lift) ** 2))
+
+    def _bounds(self, level: float) -> tuple[float, float]:
+        """Where pairs seldom differ the noise is tiny, and the limit is getting enough wins at all."""
+        enough_wins = float(special.gammaincinv(_clean_wins(level), POWER)) / self.clusters
+        return enough_wins, (_z(level) + float(special.ndtri(POWER))) * self.deviation
+
+
+def _clean_wins(level: float) -> int:
+    return math.ceil(math.log2(2 / level))
+
+
+def _z(level: float) -> float:
+    return -float(special.ndtri(level / 2))
 
 
 @dataclass(frozen=True)
@@ -26,25 +64,10 @@ class Lift:
     p: float
     fixed: float
     broken: float
-    noise: float
-    """The standard deviation of the lift when the clusters' signs are random."""
-
-    def detectable(self, comparisons: int) -> float | None:
-        """About the smallest true lift that is found four times in five among this many comparisons.
-
-        None if even a win on every cluster would not be significant.
-        """
-        level = ALPHA / comparisons
-        clean_wins = math.ceil(math.log2(2 / level))
-        if self.clusters < clean_wins:
-            return None
-        # Where pairs seldom differ the noise is tiny, and the limit is getting enough wins at all.
-        enough_wins = special.gammaincinv(clean_wins, POWER) / self.clusters
-        above_noise = (special.ndtri(1 - level / 2) + special.ndtri(POWER)) * self.noise
-        return float(min(1.0, max(enough_wins, above_noise)))
+    noise: Noise
 
 
-def paired_lift(scores: Floats, against: Floats, labels: Indices) -> Lift | None:
+def paired_lift(scores: Floats, against: Floats, labels: Indices, alpha: float = ALPHA) -> Lift | None:
     """Compare scores from 0 to 1 on the items where both are known. None if there is no such item."""
     differences = scores - against
     paired = ~np.isnan(differences)
@@ -54,7 +77,7 @@ def paired_lift(scores: Floats, against: Floats, labels: Indices) -> Lift | None
     sums, sizes = cluster_sums(differences, labels[paired])
     lift = float(differences.mean())
     p = _guarded_p(differences, sums)
-    low, high = _agree_with_test(*_lift_interval(sums, sizes), lift, p)
+    low, high = _agree_with_test(*_lift_interval(sums, sizes, alpha), lift, p, alpha)
     return Lift(
         n=n,
         clusters=len(sums),
@@ -64,7 +87,7 @@ def paired_lift(scores: Floats, against: Floats, labels: Indices) -> Lift | None
         p=p,
         fixed=float(differences[differences > 0].sum()),
         broken=float(np.abs(differences[differences < 0]).sum()),
-        noise=float(np.sqrt(np.square(sums).sum())) / n,
+        noise=Noise(n, len(sums), int(np.count_nonzero(sums)), float(np.sqrt(np.square(sums).sum())) / n),
     )
 
 
@@ -84,14 +107,14 @@ def _guarded_p(differences: Floats, sums: Floats) -> float:
     return 1.0 if loss >= abs(total) else max(p, sign_flip_p(np.append(sums, -math.copysign(loss, total))))
 
 
-def _lift_interval(sums: Floats, sizes: Floats) -> tuple[float, float]:
+def _lift_interval(sums: Floats, sizes: Floats, alpha: float) -> tuple[float, float]:
     """A cluster-robust interval, after adding one cluster that is all won and one that is all lost.
 
     The two keep it from shrinking to a point when no pair differs.
     """
     if len(sums) < 2:
         return -1.0, 1.0
-    quantile = special.stdtrit(len(sums) - 1, 1 - ALPHA / 2)
+    quantile = special.stdtrit(len(sums) - 1, 1 - alpha / 2)
     typical = sizes.mean()
     sums, sizes = np.append(sums, [typical, -typical]), np.append(sizes, [typical, typical])
     centre = sums.sum() / sizes.sum()
@@ -99,15 +122,15 @@ def _lift_interval(sums: Floats, sizes: Floats) -> tuple[float, float]:
     return float(centre - margin), float(centre + margin)
 
 
-def _agree_with_test(low: float, high: float, lift: float, p: float) -> tuple[float, float]:
+def _agree_with_test(low: float, high: float, lift: float, p: float, alpha: float) -> tuple[float, float]:
     """The exact test decides whether zero is inside. If the interval differs, the test sets its near end."""
-    if (low > 0 or high < 0) == (p < ALPHA):
+    if (low > 0 or high < 0) == (p < alpha):
         return low, high
-    near = lift * (1 - _Z / max(-float(special.ndtri(p / 2)), 1e-9))
+    near = lift * (1 - _z(alpha) / max(_z(p), 1e-9))
     return (near, high) if lift > 0 else (low, near)
 
 
-def accuracy_interval(scores: Floats, labels: Indices) -> tuple[float, float] | None:
+def accuracy_interval(scores: Floats, labels: Indices, alpha: float = ALPHA) -> tuple[float, float] | None:
     """Wilson's interval, on the number of independent items that the clusters are worth."""
     known = ~np.isnan(scores)
     if not (n := int(known.sum())):
@@ -118,14 +141,18 @@ def accuracy_interval(scores: Floats, labels: Indices) -> tuple[float, float] | 
     if 0 < share < 1 and count > 1:
         variance = float(np.square(sums - share * sizes).sum()) * count / (count - 1) * (n - 1) / n
         inflation = max(1.0, variance / (n * share * (1 - share)))
-    pull = _Z**2 * inflation / n
+    pull = _z(alpha) ** 2 * inflation / n
     centre = (share + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return max(0.0, min(share, centre - margin)), min(1.0, max(share, centre + margin))
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false finding among them is at most the level asked for."""
+def holm(p_values: Sequence[float], family: int = 0) -> list[float]:
+    """Adjusted so that the chance of any false finding is at most the level asked for.
+
+    The `family` may be larger, if some of its p-values are not at hand.
+    """
+    family = max(family, len(p_values))
     order = np.argsort(p_values, kind="stable")
-    stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(family, family - len(order), -1))
     return [min(1.0, float(value)) for value in stepped[np.argsort(order)]]

@@ -1,5 +1,6 @@
 """What a run folder knows about the run as a whole. Each field is a row of the table `facts`, in JSON."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
@@ -53,6 +54,22 @@ class SavedControl(Record):
     """By unit and item: setting, score and cost."""
 
 
+class Look(Record):
+    """Comparisons that were tested together, and the part of the folder's 5% that they were given."""
+
+    tests: dict[str, str]
+    """For each comparison, a digest of the items that it was tested on."""
+    clusters: int
+    whole: bool
+    """Whether it covered all the items of the data."""
+    level: float
+    sequential: bool = False
+    """Whether the results decided when to stop."""
+    settled: tuple[str, ...] = ()
+    spent: bool = True
+    """False if it gave every comparison a verdict, or could not have given one."""
+
+
 class Facts(Record):
     model_config = ConfigDict(extra="ignore")
 
@@ -66,6 +83,9 @@ class Facts(Record):
     score_by: Literal["item", "group"] = "item"
     data: Data | None = None
     command: list[str] | None = None
+    earlier_commands: list[list[str]] = Field(default_factory=list)
+    looks: list[Look] | None = None
+    """None in a folder from before looks were counted."""
     prices: Prices | None = None
     tools: dict[str, dict[str, Any]] = Field(default_factory=dict)
     unavailable_tools: dict[str, str] = Field(default_factory=dict)
@@ -76,3 +96,13 @@ class Facts(Record):
     vbp: VbpScores | None = None
     probes: dict[str, SavedProbe] = Field(default_factory=dict)
     controls: dict[str, SavedControl] = Field(default_factory=dict)
+
+    @property
+    def imported(self) -> bool:
+        return "replies" in self.settings
+
+    def commands_with(self, command: Sequence[str] | None) -> dict[str, Any]:
+        """The facts to record when one more command adds to the folder."""
+        last = list(command) if command else None
+        earlier = [one for one in (*self.earlier_commands, self.command) if one and one != last]
+        return {"command": last, "earlier_commands": earlier}

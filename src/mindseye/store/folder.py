@@ -140,6 +140,11 @@ class RunFolder:
         )
         return list(self._database.read(query, grader))
 
+    def judges(self) -> list[str]:
+        """The settings of each judge that the stored grades rest on."""
+        names = self._database.read("SELECT DISTINCT grader FROM outcomes")
+        return sorted({name.partition(", judge ")[2] for (name,) in names} - {""})
+
     def save_results(self, results: Iterable[tuple[str, str, Trace, Grade]], grader: str) -> None:
         """Save (item id, strategy, trace, grade) rows. `grader` names the rules and the judge."""
         traces, outcomes = [], []

@@ -35,6 +35,7 @@ def same(value: str, gold: str) -> bool | None:
         return _same_parts(parts, gold_parts)
     known, digits = (parts, gold_parts) if ordered else (gold_parts, parts)
     day, month, *year = digits
+    readings: list[Parts]
     if len(digits) == 2:
         readings = [(day, month, None), (month, day, None), (None, day, month)]
     else:

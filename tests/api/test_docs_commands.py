@@ -77,6 +77,11 @@ def files(name, tmp_path, monkeypatch):
     Path("my_tools.py").write_text(blocks("tools.md", "python")[0])
     Path("vote.py").write_text(blocks("strategies.md", "python")[1])
     Path("longer.py").write_text(blocks("verdict.md", "python")[0])
+    shutil.copytree("photos", "receipts")
+    for number in range(1, 13):
+        shutil.copy(f"{number % 6}.png", f"receipts/{number:03}.jpg")
+    Path("labels.csv").write_text("file,answer\n" + "".join(f"receipts/{n:03}.jpg,B\n" for n in range(1, 13)))
+    Path("study.toml").write_text(blocks("tutorial.md", "toml")[0].replace('"auto"', '"cot"'))
     Path("stand_in.py").write_text(DETECTOR)
 
 
@@ -96,7 +101,7 @@ def run(name, files, tiny_folder, monkeypatch):
 
     def command(*words):
         words = [re.sub(r"http://\S+", server.url, word) for word in words]
-        if words[0] in ("ask", "eval") and re.search("zoom|auto|vote", " ".join(words)):
+        if words[0] in ("ask", "eval", "predict") and re.search("zoom|auto|vote", " ".join(words)):
             words += ["--tools", "stand_in.py"]
         done = mindseye(*words)
         assert done.code == 0, (words, done.err)

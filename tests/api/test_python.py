@@ -68,7 +68,18 @@ def test_the_default_folder_is_found_again_and_other_settings_get_another(tmp_pa
 def test_the_public_names_are_these():
     assert set(mindseye.__all__) == {
         *("ask", "ask_async", "evaluate", "evaluate_async", "load_model", "Result", "Results"),
-        *("Run", "open_run", "grade", "load_data", "estimate", "draw", "calibrate", "serve"),
+        *(
+            "Run",
+            "open_run",
+            "grade",
+            "load_data",
+            "estimate",
+            "draw",
+            "calibrate",
+            "serve",
+            "predict",
+            "study",
+        ),
         *("Control", "Needs", "Strategy", "normal_form", "Scored", "Scorer"),
         *(
             "Answer",

@@ -86,7 +86,8 @@ def test_the_keywords_that_editors_see_are_the_options(typed, groups):
     fields = {name: field.annotation for group in groups for name, field in group.model_fields.items()}
     hints = typing.get_type_hints(typed)
     assert set(hints) == set(options.names_in(*groups))
-    assert [name for name, hint in hints.items() if hint != fields[name]] in ([], ["controls"])
+    converted = {"controls", "choices", "fields", "target", "extra_body"}
+    assert {name for name, hint in hints.items() if hint != fields[name]} <= converted
 
 
 @pytest.mark.parametrize("words", ["ask", "eval", "grade", "rate", "vbp", "calibrate", "serve", "probe flow"])

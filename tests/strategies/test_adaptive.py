@@ -18,7 +18,7 @@ from mindseye.session import Journal
 )
 def test_it_thinks_only_when_unsure(quick, thinks):
     model = ScriptedModel(
-        lambda request: quick if request.want_confidence else "looked", abilities=["confidence"]
+        lambda request: quick if len(request.images) == 1 else "looked", abilities=["confidence"]
     )
     trace = trace_of("adaptive", question(scene()), model)
     assert (trace.answer.text == "looked") == thinks

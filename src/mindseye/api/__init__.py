@@ -5,7 +5,9 @@ from mindseye.api.evaluation import estimate, evaluate, evaluate_async
 from mindseye.api.figures import calibrate, draw
 from mindseye.api.grading import grade
 from mindseye.api.loading import load_data, load_model
+from mindseye.api.predicting import predict
 from mindseye.api.run import Results, Run, open_run
+from mindseye.api.studying import study
 from mindseye.controls import Control
 from mindseye.core.image import Box, Image
 from mindseye.core.model import Message, Model, Reply, Request
@@ -57,4 +59,6 @@ __all__ = [
     "load_model",
     "normal_form",
     "open_run",
+    "predict",
+    "study",
 ]

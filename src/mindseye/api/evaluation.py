@@ -1,7 +1,7 @@
 """Several strategies over a set of questions."""
 
 import re
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -37,7 +37,9 @@ from mindseye.registry.controls import load_controls
 from mindseye.registry.scorers import load_scorer
 from mindseye.registry.strategies import strategy_settings
 from mindseye.report import take_look
+from mindseye.report.between import against_earlier, share_items
 from mindseye.report.looks import planned_level, planned_noise
+from mindseye.report.scoresheet import chosen_strategies
 from mindseye.runner.budget import Budgeted
 from mindseye.runner.controls import forget_scores, run_with_controls
 from mindseye.runner.estimate import ASSUMED_DISAGREEMENT, Estimate, Reach
@@ -107,12 +109,18 @@ class Evaluation:
         )
         if run.score_by == "group" and all(example.group is None for example in dataset.examples):
             raise InputError("--score-by group needs items with a `group`, or --circular.")
+        if run.against is not None:
+            _check_earlier(Path(run.against).expanduser(), dataset, chosen, (scoring.name, run.score_by), out)
         async with hosting(run, model, Needs.of(*chosen.values(), *controls), tools, options) as held:
             experiment = Experiment(dataset.examples, chosen, held.model, settings, held.tools)
             experiment.check()
             if isinstance(judge, str):
                 judge = await model_from(judge, {"base_url": run.judge_base_url})
             folder = _default_folder(experiment, dataset.name) if out is None else Path(out).expanduser()
+            if run.against is not None and out is None:
+                _check_earlier(
+                    Path(run.against).expanduser(), dataset, chosen, (scoring.name, run.score_by), folder
+                )
             experiment = _asking_for_fields(experiment, scoring, folder)
             yield cls(
                 experiment, dataset, run, controls, folder, judge, scoring, held.left_out, held.versions
@@ -196,6 +204,7 @@ class Evaluation:
             **known.commands_with(command),
             asks_fields=any(example.problem.fields for example in self.experiment.examples),
             scorer=self.scoring.name,
+            target=self.options.target,
             score_by=self.options.score_by or "item",
             prices=self.options.prices() or known.prices,
             tools=known.tools | {name: dict(tool.settings) for name, tool in self.experiment.tools.items()},
@@ -209,7 +218,11 @@ class Evaluation:
             versions=loaded_versions() | self.worker_versions | known.versions,
         )
         folder.record(facts)
-        run = Run(self.out, list(self.experiment.strategies), ids)
+        names, against = list(self.experiment.strategies), []
+        if self.options.against is not None:
+            with RunFolder(Path(self.options.against).expanduser()) as earlier:
+                against = against_earlier(folder, earlier, names, ids)
+        run = Run(self.out, names, ids, against)
         run.report()
         return run
 
@@ -292,6 +305,29 @@ def estimate(
             return await evaluation.estimate()
 
     return wait_for(work())
+
+
+def _check_earlier(
+    path: Path,
+    dataset: datasets.Dataset,
+    strategies: Collection[str],
+    scoring: tuple[str, str | None],
+    out: str | PathLike[str] | None,
+) -> None:
+    """A guard that compares nothing would pass for ever."""
+    with RunFolder(path) as earlier:
+        known, facts = chosen_strategies(earlier), earlier.facts
+        if out is not None and Path(out).expanduser().resolve() == path.resolve():
+            cause = "it is this run's own folder. Give another --out"
+        elif not (set(known) & set(strategies) or len(known) == len(strategies) == 1):
+            cause = f"it has none of these strategies, only {', '.join(known)}"
+        elif not share_items(earlier, dataset.examples):
+            cause = "it has none of these items with the same answer"
+        elif (facts.scorer, facts.score_by) != scoring:
+            cause = f"it was scored by {facts.scorer}, by {facts.score_by}. Use the same"
+        else:
+            return
+    raise InputError(f"Cannot use --against {path}: {cause}.")
 
 
 def _asking_for_fields(experiment: Experiment, scoring: Scoring, out: Path) -> Experiment:

@@ -18,10 +18,12 @@ class ModelKeywords(TypedDict, total=False):
     requests_per_minute: float | None
 
 
-class DataKeywords(TypedDict, total=False):
+class _ReadingKeywords(TypedDict, total=False):
     limit: int | None
     columns: Mapping[str, str]
     images: str | PathLike[str] | None
+    choices: Sequence[str]
+    fields: str | Sequence[str]
     split: str | None
     subset: str | None
     benchmark: str | None
@@ -31,6 +33,10 @@ class DataKeywords(TypedDict, total=False):
     allow_urls: bool
 
 
+class DataKeywords(_ReadingKeywords, total=False):
+    question: str | None
+
+
 class AskKeywords(ModelKeywords, total=False):
     seed: int
     image_size: int | None
@@ -38,6 +44,8 @@ class AskKeywords(ModelKeywords, total=False):
     temperature: float
     max_tokens: int | None
     answer_by: Literal["auto", "text"]
+    system: str | None
+    instruction: str | None
     detector: str
     segmenter: str
     depth_model: str
@@ -45,17 +53,28 @@ class AskKeywords(ModelKeywords, total=False):
     generator_base_url: str | None
 
 
-class EvalKeywords(AskKeywords, DataKeywords, total=False):
+class _PriceKeywords(TypedDict, total=False):
+    price_input: float | None
+    price_cached: float | None
+    price_output: float | None
+    price_picture: float | None
+    max_cost: float | None
+
+
+class PredictKeywords(AskKeywords, _ReadingKeywords, _PriceKeywords, total=False):
+    review_below: float | None
+    progress: bool
+
+
+class EvalKeywords(AskKeywords, DataKeywords, _PriceKeywords, total=False):
     controls: bool | Sequence[OwnControl]
     score_by: Literal["item", "group"] | None
     max_samples: int
     until_verdict: bool
     min_lift: float
     judge_base_url: str | None
-    price_input: float | None
-    price_output: float | None
-    price_picture: float | None
-    max_cost: float | None
+    target: float | None
+    against: str | PathLike[str] | None
     ray: bool | str
     ray_workers: int | None
     progress: bool

@@ -11,9 +11,12 @@ from mindseye.api.blocking import wait_for
 from mindseye.api.keywords import ModelKeywords
 from mindseye.api.loading import model_from
 from mindseye.core.model import Model
-from mindseye.core.options import ModelOptions, refuse_unknown
+from mindseye.core.options import ModelOptions, RunOptions, pick, refuse_unknown
 from mindseye.core.trace import Trace
 from mindseye.errors import InputError, needs_extra
+from mindseye.report import paper
+from mindseye.report.chat import chats
+from mindseye.report.summary import Contrast
 from mindseye.runner.progress import Progress
 from mindseye.store import RunFolder
 
@@ -29,9 +32,13 @@ class Run:
     """`print` shows the table and the verdict. From `evaluate`, it covers what that call asked for."""
 
     def __init__(
-        self, folder: Path, strategies: Sequence[str] | None = None, ids: Collection[str] | None = None
+        self,
+        folder: Path,
+        strategies: Sequence[str] | None = None,
+        ids: Collection[str] | None = None,
+        against: Sequence[Contrast] = (),
     ) -> None:
-        self.folder = folder
+        self.folder, self._against = folder, tuple(against)
         self._part: Mapping[str, Any] = {"strategies": strategies, "ids": ids}
         self._summary: reporting.Summary | None = None
 
@@ -42,11 +49,20 @@ class Run:
                 self._summary = reporting.summarise(folder, **self._part)
         return self._summary
 
-    def report(self) -> Path:
-        """Write report.html, and bring `summary` up to date."""
+    def report(self, out: PathName | None = None, *, target: float | None = None) -> Path:
+        """Write report.html, and bring `summary` up to date.
+
+        An `out` that ends in .md, .csv or .tex gets the tables, and one in .svg or .pdf the figures.
+        """
+        path = None if out is None else Path(out).expanduser()
+        for_paper = path is not None and path.suffix.lower() in paper.SUFFIXES
+        target = pick(RunOptions, {"target": target}).target
         with RunFolder(self.folder) as folder:
-            self._summary = reporting.publish(folder, **self._part)
-        return self.folder / reporting.REPORT_NAME
+            summary = reporting.publish(folder, target=target, out=None if for_paper else path, **self._part)
+        self._summary = summary.model_copy(update={"against": self._against})
+        if path and for_paper:
+            paper.write_for_paper(path, {str(self.folder): summary}, paper.tables_of(summary))
+        return path or self.folder / reporting.REPORT_NAME
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each item and strategy."""
@@ -61,19 +77,21 @@ class Run:
         return pandas.DataFrame(self.rows())
 
     def export(
-        self, out: PathName | None = None, format: Literal["jsonl", "csv", "parquet"] | None = None
+        self, out: PathName | None = None, format: Literal["jsonl", "csv", "parquet", "chat"] | None = None
     ) -> Path | None:
         """Write `rows`. With no `out`, text is printed and Parquet goes to results.parquet in the run."""
         target = None if out is None else Path(out).expanduser()
         kind = format or (target and target.suffix.lower().lstrip(".")) or "jsonl"
-        if kind not in ("jsonl", "csv", "parquet"):
+        if kind not in ("jsonl", "csv", "parquet", "chat"):
             raise InputError(
-                f"Cannot tell the format from {format or out}. Add --format jsonl, csv or parquet."
+                f"Cannot tell the format from {format or out}. Add --format jsonl, csv, parquet or chat."
             )
         if target is None and kind == "parquet":
             target = self.folder / "results.parquet"
         with RunFolder(self.folder) as folder:
-            reporting.export(reporting.rows(folder, **self._part), kind, target)
+            reporting.export(
+                (chats if kind == "chat" else reporting.rows)(folder, **self._part), kind, target
+            )
         return target
 
     def trace(self, item_id: str, strategy: str) -> Trace:

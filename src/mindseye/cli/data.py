@@ -1,7 +1,6 @@
 """`mindseye data`: show how data is understood, before any model is paid for."""
 
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -36,12 +35,12 @@ def _describe(example: "Example") -> dict[str, Any]:
         "choices": problem.choices,
         "answer": example.answer,
         "images": [_name(image) for image in problem.images],
-        **example.model_dump(exclude={"id", "problem", "answer"}, exclude_defaults=True),
+        **example.model_dump(exclude={"id", "problem", "answer", "files"}, exclude_defaults=True),
         **({"thoughts": thoughts} if thoughts else {}),
     }
 
 
 def _name(image: "Image") -> str:
-    if isinstance(image.source, Path):
+    if not isinstance(image.source, bytes | None):
         return str(image.source)
     return f"embedded {image.width}x{image.height} {image.digest}"

@@ -13,13 +13,18 @@ class Format(StrEnum):
     jsonl = "jsonl"
     csv = "csv"
     parquet = "parquet"
+    chat = "chat"
 
 
 def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="The run folder.")],
     kind: Annotated[
         Format | None,
-        typer.Option("--format", case_sensitive=False, help="By default as --out ends, or else jsonl."),
+        typer.Option(
+            "--format",
+            case_sensitive=False,
+            help="By default as --out ends, or else jsonl. chat: right traces, for fine-tuning.",
+        ),
     ] = None,
     out: Annotated[
         Path | None,

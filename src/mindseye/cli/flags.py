@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -12,6 +12,8 @@ from mindseye.core.record import Record
 from mindseye.errors import InputError
 
 Command = Callable[..., None]
+_REPEATED = ("columns", "choices")
+_SHORT = {"question": ["-q"], "choices": ["-c"]}
 
 Data = Annotated[
     str,
@@ -56,7 +58,7 @@ def with_options(*groups: type[Record] | str, without: Collection[str] = ()) -> 
             typed = {
                 name: value
                 for name, value in arguments.items()
-                if name not in made or (value is not None and value is not False)
+                if name not in made or (value is not None and value is not False and value != [])
             }
             function(**typed | ({"columns": _columns(typed["columns"])} if "columns" in typed else {}))
 
@@ -69,12 +71,16 @@ def with_options(*groups: type[Record] | str, without: Collection[str] = ()) -> 
 
 
 def _flag(name: str, field: Any) -> inspect.Parameter:
-    kind: Any = next((kind for kind in (int, float) if field.annotation in (kind, kind | None)), str)
-    kind = bool if field.annotation is bool else (list[str] if name == "columns" else kind) | None
+    plain = {getattr(one, "__origin__", one) for one in get_args(field.annotation) or [field.annotation]}
+    kind: Any = next((kind for kind in (int, float) if kind in plain), str)
+    kind = bool if field.annotation is bool else (list[str] if name in _REPEATED else kind) | None
     has_default = isinstance(field.default, int | float | str) and field.default is not False
     help = f"{field.description}  [default: {field.default}]" if has_default else field.description
     option = typer.Option(
-        f"--{field.serialization_alias or name}".replace("_", "-"), metavar=field.title, help=help
+        f"--{field.serialization_alias or name}".replace("_", "-"),
+        *_SHORT.get(name, ()),
+        metavar=field.title,
+        help=help,
     )
     return inspect.Parameter(
         name,

@@ -14,7 +14,7 @@ from mindseye.cli.parsing import WarnsOfRepeats
 from mindseye.errors import MindseyeError
 
 COMMANDS = (
-    *("ask", "eval", "data", "grade", "report", "export", "route", "rate"),
+    *("ask", "eval", "study", "predict", "data", "grade", "report", "export", "route", "rate"),
     *("serve", "draw", "calibrate", "vbp", "simulate", "probe"),
 )
 """Each is a module here, with a function of its name and perhaps a `Command` class. A group has an `app`."""

@@ -18,7 +18,7 @@ _MESSAGES_SHOWN, _MESSAGE_LENGTH = 5, 300
 
 
 def finish(summary: "Summary", as_json: bool) -> None:
-    """Exits 1, after printing the results, if any item ended in an error."""
+    """After printing the results, exits 3 if they are worse than an earlier run's, or 1 for any error."""
     show(summary, as_json)
     for warning in summary.warnings if as_json else ():
         tell(f"Note: {warning}")
@@ -26,6 +26,10 @@ def finish(summary: "Summary", as_json: bool) -> None:
         tell(f"Report: {summary.report}")
     if summary.errors:
         tell_errors(summary)
+    if worse := [one.strategy for one in summary.against if one.is_worse]:
+        tell(f"Worse than in {summary.against[0].against_run}: {', '.join(worse)}.")
+        raise typer.Exit(3)
+    if summary.errors:
         raise typer.Exit(1)
 
 

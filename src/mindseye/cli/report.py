@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from mindseye.cli import output
-from mindseye.errors import InputError
 
 
 def report(
@@ -15,8 +14,9 @@ def report(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(help="The page that compares several runs. By default comparison.html in the first."),
+        typer.Option(help="By its ending: a page (.html), tables (.md, .csv, .tex) or figures (.svg, .pdf)."),
     ] = None,
+    target: Annotated[float | None, typer.Option(help="Give the confidence that reaches this score.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Print a run's verdict and write its report.html, or compare several runs."""
@@ -25,12 +25,10 @@ def report(
 
     runs = list({run.resolve(): run for run in runs}.values())
     if len(runs) == 1:
-        if out is not None:
-            raise InputError(
-                f"--out is for comparing several runs. One run's page is {runs[0] / 'report.html'}."
-            )
         run = api.open_run(runs[0])
-        run.report()
+        written = run.report(out, target=target)
+        if written != run.summary.report:
+            output.tell(f"Wrote {written}")
         output.finish(run.summary, as_json)
         return
     out = out or runs[0] / "comparison.html"

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import threading
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from pydantic import Field, model_validator
 from mindseye.core.record import Record
 from mindseye.errors import InputError
 from mindseye.io.decoding import decode_upright
+from mindseye.io.pages import Page, is_pdf, split_page
 
 CACHED_PIXELS = 64_000_000
 _BAND_PIXELS = 250_000
@@ -25,22 +26,24 @@ class Image(Record):
     digest: str = Field(pattern="^[0-9a-f]{32}$")
     width: int
     height: int
-    source: Path | bytes | None = Field(default=None, exclude=True, repr=False)
+    source: Path | Page | bytes | None = Field(default=None, exclude=True, repr=False)
 
     @classmethod
     def open(cls, source: "ImageLike") -> "Image":
-        """Read a path, encoded bytes or a Pillow image. A bad one raises `InputError`."""
+        """Read a path, as in `scan.pdf#page=2`, bytes or a Pillow image. A bad one raises `InputError`."""
         if isinstance(source, Image):
             return source
+        kept: Path | Page | bytes
         if isinstance(source, PIL.Image.Image):
             pixels = decode_upright(source)
-            encoded = io.BytesIO()
-            pixels.save(encoded, "PNG", compress_level=3)
-            kept: Path | bytes = encoded.getvalue()
+            kept = _as_png(pixels)
         else:
-            kept = source if isinstance(source, bytes) else Path(source).absolute()
+            kept = source if isinstance(source, bytes) else _file_or_page(source)
             pixels = decode_upright(kept)
-        return cls(digest=_pixel_digest(pixels), width=pixels.width, height=pixels.height, source=kept)
+        image = cls(digest=_pixel_digest(pixels), width=pixels.width, height=pixels.height, source=kept)
+        with _DECODING:
+            _DECODED[image] = pixels
+        return image
 
     def model_post_init(self, context: Any) -> None:
         # JSON holds only the digest. A run folder that loads it says where the file is.
@@ -78,6 +81,26 @@ class Image(Record):
 ImageLike = Image | PIL.Image.Image | bytes | str | PathLike[str]
 
 
+def file_bytes(image: Image) -> bytes:
+    """A picture file that decodes to the image's pixels."""
+    if isinstance(image.source, Path) and not is_pdf(image.source):
+        return image.source.read_bytes()
+    return image.source if isinstance(image.source, bytes) else _as_png(_load(image))
+
+
+def _file_or_page(name: str | PathLike[str]) -> Path | Page:
+    file, number = split_page(fspath(name))
+    if number is None or Path(name).exists():
+        return Path(name).absolute()
+    return Page(Path(file).absolute(), number)
+
+
+def _as_png(pixels: PIL.Image.Image) -> bytes:
+    encoded = io.BytesIO()
+    pixels.save(encoded, "PNG", compress_level=3)
+    return encoded.getvalue()
+
+
 def _cache_share(pixels: PIL.Image.Image) -> int:
     """A picture larger than the cache is kept too, alone."""
     return min(pixels.width * pixels.height, CACHED_PIXELS)
@@ -92,7 +115,11 @@ def _pixel_digest(pixels: PIL.Image.Image) -> str:
     return digest.hexdigest()[:32]
 
 
-@cached(LRUCache(CACHED_PIXELS, getsizeof=_cache_share), condition=threading.Condition())
+_DECODED: LRUCache[Image, PIL.Image.Image] = LRUCache(CACHED_PIXELS, getsizeof=_cache_share)
+_DECODING = threading.Condition()
+
+
+@cached(_DECODED, key=lambda image: image, condition=_DECODING)
 def _load(image: Image) -> PIL.Image.Image:
     if image.source is None:
         raise InputError(f"Image {image.digest} has no pixels. Make images with Image.open.")

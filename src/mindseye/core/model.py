@@ -20,6 +20,16 @@ LONE_LETTER = re.compile(r"\b[A-Z]\b(?!['’]| (?!is\b)[a-z])")
 """A capital that names a choice, unlike those of "A cat" and "I'm"."""
 
 
+_ANSWER_MARK = re.compile(r"\banswer\**(?: is\b:?| ?:)[\s*]*(?=[^\s*])|\\boxed\{|<answer>", re.IGNORECASE)
+
+
+def answer_start(reply: str) -> int:
+    """Where the answer begins, after any reasoning. The probability of all the words would say nothing."""
+    marks = [mark.end() for mark in _ANSWER_MARK.finditer(reply)]
+    is_json = reply.lstrip().startswith(("{", "```"))
+    return marks[-1] if marks else 0 if is_json else reply.rstrip().rfind("\n") + 1
+
+
 class Message(Record):
     role: Literal["system", "user", "assistant"] = "user"
     parts: tuple[str | Image, ...]
@@ -78,7 +88,7 @@ class Reply(Record):
     scores: tuple[float | None, ...] = ()
     """The log-probability of each option of the closing. None is no score, which is not zero."""
     confidence: float | None = None
-    """The probability of the written answer: of `closing_text` if there is one, else of `text`."""
+    """The probability of the written answer: of `closing_text`, or else of `text` from `answer_start` on."""
     letters: dict[str, float] = Field(default_factory=dict)
     """With `want_confidence` and no closing: the log-probability of the likeliest capitals, at the place
     where the reply first names a choice."""

@@ -1,5 +1,6 @@
 """Every option, with its default, its limits and its help. Flags and keywords both come from here."""
 
+import re
 from collections.abc import Mapping
 from numbers import Real
 from os import PathLike
@@ -18,6 +19,12 @@ Points = Annotated[
     float, BeforeValidator(lambda one: one / 100 if isinstance(one, Real) and one >= 1 else one)
 ]
 """A share. From 1 on, a number is taken for points."""
+Share = Annotated[float, BeforeValidator(lambda one: one / 100 if isinstance(one, Real) and one > 1 else one)]
+"""Above 1, a number is taken for per cent."""
+Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda one: re.findall(r"[^,\s](?:[^,]*[^,\s])?", one) if isinstance(one, str) else one),
+]
 Group = TypeVar("Group", bound=Record)
 
 
@@ -44,6 +51,17 @@ class Settings(Record):
     answer_by: Literal["auto", "text"] = option(
         "auto: by likelihood or after a cue, where the model allows. text: parse the reply.", default="auto"
     )
+    system: str | None = option("A system message for every call.", "TEXT", default=None)
+    instruction: str | None = option(
+        "Your words on the answer's form, in place of ours.", "TEXT", default=None
+    )
+
+    def stored(self) -> dict[str, Any]:
+        """Settings that came after the first release are left out at their defaults, so old folders match."""
+        first = {"seed", "image_size", "enlarge", "temperature", "max_tokens", "answer_by"}
+        return self.model_dump(mode="json", include=first) | self.model_dump(
+            mode="json", exclude_defaults=True
+        )
 
 
 class _OnDevice(Record):
@@ -95,6 +113,11 @@ class DataOptions(Record):
         "Your names for columns: question=prompt,images=photo.", "FIELD=COLUMN,...", default_factory=dict
     )
     images: str | PathLike[str] | None = option("The folder that holds the images.", "FOLDER", default=None)
+    question: str | None = option("One question for every row.", "TEXT", default=None, pattern=r"\S")
+    choices: tuple[str, ...] = option(
+        "An option for every row. Repeat for each.", "TEXT", default=(), serialization_alias="choice"
+    )
+    fields: Names = option("Ask for these fields at once. Each has a column.", "A,B", default=())
     split: str | None = option("The split, such as test.", "NAME", default=None)
     subset: str | None = option(
         "The files or configurations of a folder or hub data set.", "A,B", default=None
@@ -123,7 +146,36 @@ class ScoreOptions(Record):
     )
 
 
-class RunOptions(ScoreOptions):
+class PriceOptions(Record):
+    price_input: float | None = _money("The price of a million tokens read.")
+    price_cached: float | None = _money("The price of a million tokens that a server read from its cache.")
+    price_output: float | None = _money("The price of a million tokens written.")
+    price_picture: float | None = _money("The price of one generated picture.")
+    max_cost: float | None = _money("Stop when this command has spent so much.")
+
+    def prices(self) -> Prices | None:
+        if self.price_input is not None and self.price_output is not None:
+            return Prices(
+                input=self.price_input,
+                output=self.price_output,
+                picture=self.price_picture,
+                cached=self.price_cached,
+            )
+        if any(getattr(self, name) is not None for name in PriceOptions.model_fields):
+            raise InputError(
+                "Counting money needs both --price-input and --price-output, for a million tokens."
+            )
+        return None
+
+
+class PredictOptions(PriceOptions):
+    review_below: Share | None = option(
+        "Mark for review the rows whose confidence is below this.", "P", default=None, ge=0, le=1
+    )
+    progress: bool = option("Show a progress bar.", default=True)
+
+
+class RunOptions(ScoreOptions, PriceOptions):
     controls: bool = option("Also spend each strategy's compute on votes and on resolution.", default=False)
     max_samples: int = option("The most samples an item for the controls.", default=32, ge=2, le=1024)
     until_verdict: bool = option(
@@ -133,10 +185,10 @@ class RunOptions(ScoreOptions):
         "The smallest lift that matters: 0.05 or 5 for five points.", default=0.05, gt=0, lt=1
     )
     judge_base_url: str | None = option("The judge's server, if not OpenAI's.", "URL", default=None)
-    price_input: float | None = _money("The price of a million tokens read.")
-    price_output: float | None = _money("The price of a million tokens written.")
-    price_picture: float | None = _money("The price of one generated picture.")
-    max_cost: float | None = _money("Stop when this command has spent so much.")
+    target: Share | None = option("The score that is good enough: 0.9 or 90.", default=None, gt=0, le=1)
+    against: str | PathLike[str] | None = option(
+        "Exit 3 if a strategy is shown to be worse than in this run.", "RUN", default=None
+    )
     ray: bool | str = option(
         "Hold the model on Ray workers: HOST:PORT, or by default here.", "[ADDRESS]", default=False
     )
@@ -144,15 +196,6 @@ class RunOptions(ScoreOptions):
         "By default one a GPU, or else one a machine.", default=None, ge=1, le=1024
     )
     progress: bool = option("Show a progress bar.", default=True)
-
-    def prices(self) -> Prices | None:
-        if self.price_input is not None and self.price_output is not None:
-            return Prices(input=self.price_input, output=self.price_output, picture=self.price_picture)
-        if {self.price_input, self.price_output, self.price_picture, self.max_cost} != {None}:
-            raise InputError(
-                "Counting money needs both --price-input and --price-output, for a million tokens."
-            )
-        return None
 
 
 class ServerOptions(Record):

@@ -36,6 +36,7 @@ class Outcome(Record):
     grade: Grade
     method: str | None = None
     """As in `Answer.method`."""
+    confidence: float | None = None
     cost: Usage
     repeat_cost: Usage
     """As in `Trace.repeat_cost`."""

@@ -48,5 +48,7 @@ class Example(Record):
     category: str | None = None
     group: str | None = None
     """Items of one group are not independent, and the group is right only if all of them are."""
+    files: tuple[str, ...] = ()
+    """The names of its images, for people."""
     boxes: tuple[Corners, ...] = ()
     """Where the answer can be seen, in pixels of the first image. Only the report uses them."""

@@ -14,6 +14,8 @@ class Prices(Record):
     input: float = Field(ge=0, allow_inf_nan=False)
     output: float = Field(ge=0, allow_inf_nan=False)
     picture: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    cached: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """For a million tokens that a server read from its cache. By default, the price of any others."""
 
 
 class Usage(Record):
@@ -31,6 +33,8 @@ class Usage(Record):
     """Pictures from a paid generator."""
     flops: float | None = 0
     seconds: float | None = 0
+    cached_tokens: int | None = 0
+    """The input tokens that a server says it read from its cache."""
 
     @classmethod
     def unknown(cls, **known: Any) -> "Usage":
@@ -65,7 +69,9 @@ class Usage(Record):
         if self.bought_pictures and prices.picture is None:
             return None
         pictures = (self.bought_pictures or 0) * (prices.picture or 0)
-        return (self.input_tokens * prices.input + self.output_tokens * prices.output) / 1e6 + pictures
+        cached = min(self.cached_tokens or 0, self.input_tokens) if prices.cached is not None else 0
+        read = (self.input_tokens - cached) * prices.input + cached * (prices.cached or 0)
+        return (read + self.output_tokens * prices.output) / 1e6 + pictures
 
 
 _FIELDS = tuple(Usage.model_fields)

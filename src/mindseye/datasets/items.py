@@ -1,6 +1,7 @@
 """From a row to an example, all but the reading of its gold answer, which takes the whole file."""
 
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -89,8 +90,13 @@ class Item:
             unit=self.text("unit"),
             category=self.text("category") or self.table.part or None,
             group=group and self.id_prefix + group,
+            files=tuple(self._name(image) for image in images if not isinstance(image.source, bytes | None)),
             boxes=self._boxes(images),
         )
+
+    def _name(self, image: Image) -> str:
+        name = str(image.source).removeprefix(f"{self.table.path.parent.absolute()}{os.sep}")
+        return name.encode(errors="replace").decode()
 
     def _boxes(self, images: Sequence[Image]) -> tuple[Corners, ...]:
         """A column of this name may be meant for something else, so it never stops a run."""
@@ -104,7 +110,7 @@ class Item:
         if not self.columns("question"):
             raise self.row.error(
                 f"there is no column for the question among: {', '.join(self.row.values)}. "
-                "Name it with --columns question=NAME."
+                "Name it with --columns question=NAME, or give one question for all rows with -q."
             )
         question = self.row.required(self.columns("question")[0])
         if context := self.text("context"):

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, islice
 
-from mindseye.core.options import DataOptions
+from mindseye.core.options import AnswerFormat, DataOptions
 from mindseye.core.problem import Example
 from mindseye.datasets.answers import Gold, resolve_answers
 from mindseye.datasets.benchmarks import BENCHMARKS, Benchmark, benchmark_named, recognise
 from mindseye.datasets.circular import rotations
 from mindseye.datasets.columns import check_mapping, remap
 from mindseye.datasets.items import Item
+from mindseye.datasets.labels import Labels, fields_in, is_predicted
 from mindseye.datasets.layout import split_name
 from mindseye.datasets.pictures import Pictures
 from mindseye.datasets.sanity_checks import SanityChecks
@@ -21,6 +22,7 @@ from mindseye.errors import InputError, unknown_name
 from mindseye.io.tables import Row
 
 _LOOK_AHEAD_ITEMS = 100_000
+_FAULTS_SHOWN = 500
 _DEFAULTS = DataOptions()
 
 
@@ -35,19 +37,29 @@ class Dataset:
     """Where each item stands in its file."""
     whole: bool = True
     """False if a limit left items out."""
+    faults: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By item, why some of its images are missing. Only data that is read to be answered can have any."""
 
 
 def load(
-    source: Source, options: DataOptions = _DEFAULTS, *, limit: int | None = None, seed: int = 0
+    source: Source,
+    options: DataOptions = _DEFAULTS,
+    *,
+    limit: int | None = None,
+    seed: int = 0,
+    graded: bool = True,
 ) -> Dataset:
     """Read and check the first `limit` items, with their images. Any fault raises `InputError`.
 
     `source` is a file, a folder, `demo`, a benchmark's name, a Hugging Face data set's id, or an iterable
-    of dicts or examples. Only `demo` depends on `seed`.
+    of dicts or examples. Only `demo` depends on `seed`. Data that is not to be `graded` needs no answers,
+    and its bad image files raise nothing.
     """
     if limit is not None and limit < 1:
         raise InputError(f"The limit is {limit}. Give 1 or more, or leave it out.")
-    dataset = _load(source, options, limit, seed)
+    dataset = _load(source, options, limit, seed, graded)
+    if dataset.faults and graded:
+        raise InputError(_all_faults(dataset))
     if options.prompt == "official" and not all(example.problem.instruction for example in dataset.examples):
         known = ", ".join(benchmark.name for benchmark in BENCHMARKS if benchmark.instruction)
         raise InputError(f"--prompt official knows no instruction for {dataset.name}. It does for {known}.")
@@ -58,7 +70,14 @@ def load(
     return dataset
 
 
-def _load(source: Source, options: DataOptions, limit: int | None, seed: int) -> Dataset:
+def _all_faults(dataset: Dataset) -> str:
+    lines = [f"{dataset.places[item]}: {one}" for item, faults in dataset.faults.items() for one in faults]
+    more = [f"and {len(lines) - _FAULTS_SHOWN:,} more."] if len(lines) > _FAULTS_SHOWN else []
+    heading = [f"{len(lines):,} images cannot be used."] if len(lines) > 1 else []
+    return "\n".join([*heading, *lines[:_FAULTS_SHOWN], *more])
+
+
+def _load(source: Source, options: DataOptions, limit: int | None, seed: int, graded: bool) -> Dataset:
     if isinstance(source, str) and source == "demo":
         from mindseye.datasets.demo import DEMO_SIZE, demo_examples
 
@@ -69,33 +88,41 @@ def _load(source: Source, options: DataOptions, limit: int | None, seed: int) ->
     checks = SanityChecks(options)
     examples: list[Example] = []
     places: dict[str, str] = {}
+    faults: dict[str, list[str]] = {}
     scorers, whole = set(), True
     # The shards of one subset are one file as far as ids and the format of answers go.
-    for part, tables in groupby(opened.tables, key=lambda table: table.part):
-        items = (item for table in tables for item in _items(table, opened, options, checks))
+    for _, tables in groupby(opened.tables, key=lambda table: table.part):
+        items = (item for table in tables for item in _items(table, opened, options, checks, graded))
         drafts, golds = [], []
         for position, item in enumerate(islice(items, limit and limit - len(examples)), start=1):
             scorers.add(item.scorer)
             golds.append(item.gold())
             drafts.append(item.example(golds[-1], position, pictures, options.answer_format))
             _claim_id(drafts[-1].id, item.row, places)
+            if pictures.faults:
+                faults[drafts[-1].id], pictures.faults = pictures.faults, []
         later = _later_golds(items)
-        following = list(islice(later, 1))
+        # Looking into a further file could mean a download.
+        in_last_file = bool(drafts) and item.table is opened.tables[-1]
+        following = list(islice(later, int(in_last_file)))
         answers = resolve_answers(golds, options.answer_format, later=chain(following, later))
         examples += map(_with_answer, drafts, golds, answers)
         if len(examples) == limit:
-            whole = not following and part == opened.tables[-1].part
+            whole = in_last_file and not following
             break
     if not examples:
         raise InputError(
             f"{opened.tables[0].path} holds no questions. It needs a row, or a JSON object, for each."
         )
-    checks.review(examples, places)
+    if graded and not faults:
+        checks.review(examples, places)
     scorer = scorers.pop() if len(scorers) == 1 else "auto"
-    return Dataset(opened.name, tuple(examples), scorer=scorer, places=places, whole=whole)
+    return Dataset(opened.name, tuple(examples), scorer=scorer, places=places, whole=whole, faults=faults)
 
 
-def _items(table: Table, opened: Opened, options: DataOptions, checks: SanityChecks) -> Iterator[Item]:
+def _items(
+    table: Table, opened: Opened, options: DataOptions, checks: SanityChecks, graded: bool
+) -> Iterator[Item]:
     mapping = check_mapping(options.columns)
     rows = table.rows()
     if (first := next(rows, None)) is None:
@@ -104,12 +131,23 @@ def _items(table: Table, opened: Opened, options: DataOptions, checks: SanityChe
     convert = benchmark.converter(table) if benchmark else None
     prefix = f"{table.part}/" if table.part and not (benchmark and benchmark.unique_ids) else ""
     shared = benchmark.split if benchmark and benchmark.file_of_all_splits == table.path.name else None
+    fields_asked = options.fields or (
+        fields_in(table.rows()) if is_predicted(first) and table.rows() is not rows else ()
+    )
+    labels = Labels(options, fields_asked, answered=graded)
+    if benchmark and (options.question or options.choices or (options.fields and graded)):
+        raise InputError(
+            f"{table.path} has the format of {benchmark.name}, with its own questions. Add --benchmark none."
+        )
     for raw in _in_split(chain([first], rows), table, options.split or shared):
         checks.saw(raw)
         row = remap(raw, mapping)
         if benchmark is None or convert is None:
-            checks.check_row(row)
-            yield Item(row, table, id_prefix=prefix, warn=checks.warn_once)
+            if labelled := labels.complete(row):
+                checks.check_row(labelled)
+                form: AnswerFormat = "text" if options.choices and is_predicted(row) else "auto"
+                scorer = "fields" if fields_asked else "auto"
+                yield Item(labelled, table, form, id_prefix=prefix, scorer=scorer, warn=checks.warn_once)
             continue
         with row.located():
             fields = convert(row)

@@ -21,6 +21,7 @@ from mindseye.datasets.cells import as_list
 from mindseye.datasets.files import IMAGE_SUFFIXES, Files, LocalFiles
 from mindseye.datasets.table import Table
 from mindseye.errors import InputError
+from mindseye.io.pages import split_page
 from mindseye.io.tables import cell_text
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/\s]{65,}+={0,2}")
@@ -34,6 +35,7 @@ def names_an_image(cell: Any) -> bool:
     if not isinstance(cell, str):
         embedded = isinstance(cell, Mapping) and {"bytes", "path"} <= cell.keys()
         return embedded or isinstance(cell, bytes | os.PathLike | PIL.Image.Image | Image)
+    cell = split_page(cell)[0] if "#" in cell[-20:] else cell
     ending = "." + cell[-6:].rpartition(".")[2].strip().lower()
     return cell.startswith("data:image/") or ("." in cell and ending in IMAGE_SUFFIXES)
 
@@ -52,6 +54,8 @@ class Pictures:
         self._named: dict[tuple[Path, str], list[Image]] = {}
         self._listings: dict[tuple[Files, Path], dict[str, list[str]]] = {}
         self._found_by_name_alone: dict[Path, str] = {}
+        self.faults: list[str] = []
+        """Files that are missing or cannot be read. They are left out, so that all can be named at once."""
 
     def read(self, cell: Any, table: Table) -> list[Image]:
         return [image for entry in as_list(cell) for image in self._read_entry(entry, table)]
@@ -73,29 +77,39 @@ class Pictures:
             return [self._from_base64(text.partition(",")[2])]
         if _BASE64.fullmatch(text) and not (len(text) < 256 and self._find(text, table)):
             return [self._from_base64(text)]
-        if (table.path, text) not in self._named:
-            self._named[table.path, text] = self._from_names(text, table)
-        return self._named[table.path, text]
+        if (found := self._named.get((table.path, text))) is None:
+            faults, found = len(self.faults), self._from_names(text, table)
+            if len(self.faults) == faults:
+                self._named[table.path, text] = found
+        return found
 
     def _from_names(self, text: str, table: Table) -> list[Image]:
         if _URL.match(text):
             return [self._from_url(url) for url in re.split(r"[\s|;,]+(?=https?://)", text)]
         if path := self._find(text, table):
-            return [self._from_file(path)]
+            return self._from_file(path)
+        file, page = split_page(text)
+        if page is not None and (path := self._find(file, table)):
+            return self._from_file(Path(f"{path}#page={page}"))
         names = [name.strip() for name in _SEPARATOR.split(text) if name.strip()]
         if len(names) == 1 and all(map(names_an_image, text.split())):
             names = text.split()
         if len(names) > 1 and (all(map(names_an_image, names)) or self._find(names[0], table)):
             return [image for name in names for image in self._from_names(name, table)]
-        raise InputError(
+        self.faults.append(
             f"cannot find the image {text[:300]!r} in {(self._folder or table.path.parent).absolute()}. "
             "Correct the name, or give the folder with --images."
         )
+        return []
 
-    def _from_file(self, path: Path) -> Image:
-        if path not in self._opened:
-            self._opened[path] = Image.open(path)
-        return self._opened[path]
+    def _from_file(self, path: Path) -> list[Image]:
+        try:
+            if path not in self._opened:
+                self._opened[path] = Image.open(path)
+        except InputError as error:
+            self.faults.append(str(error))
+            return []
+        return [self._opened[path]]
 
     def _from_bytes(self, encoded: bytes) -> Image:
         key = hashlib.sha256(encoded).digest()

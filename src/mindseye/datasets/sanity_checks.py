@@ -60,7 +60,8 @@ class SanityChecks:
         if found["question"] and not found["images"] and not numbered_images(names):
             for name, cell in row.values.items():
                 entry = cell[0] if isinstance(cell, list) and cell else cell
-                if name not in _USUAL and names_an_image(entry):
+                # A PDF in a column of another name is as a rule the source of a text question.
+                if name not in _USUAL and names_an_image(entry) and ".pdf" not in str(entry)[-20:].lower():
                     raise row.error(
                         f"column {name!r} seems to hold images. Read it with --columns images={name}, "
                         "or say that there are none with --columns images=."

@@ -14,6 +14,7 @@ from mindseye.core.problem import Example
 from mindseye.datasets.benchmarks import BENCHMARKS, Benchmark, benchmark_named, recognise
 from mindseye.datasets.columns import USUAL_NAMES, check_mapping
 from mindseye.datasets.files import Files, LocalFiles, files_under
+from mindseye.datasets.labels import FILE_COLUMNS
 from mindseye.datasets.layout import choose_tables, images_beside, is_table, part_of, split_of
 from mindseye.datasets.table import Table
 from mindseye.errors import InputError, unknown_name
@@ -36,7 +37,8 @@ class Opened:
 def open_source(source: Source, options: DataOptions) -> Opened:
     if not isinstance(source, str | os.PathLike):
         rows = _object_rows(source)
-        return Opened("data", [Table(Path("data"), lambda: rows)])
+        again = partial(_object_rows, source) if isinstance(source, Sequence) else lambda: rows
+        return Opened("data", [Table(Path("data"), again)])
     text = os.fspath(source)
     path = Path(os.path.expanduser(text))  # noqa: PTH111 - the method raises on an unknown user.
     if text and os.path.isdir(path):  # noqa: PTH112 - the method raises on a name that is too long.
@@ -126,7 +128,7 @@ def _listed(paths: Sequence[Path]) -> str:
 def _file_rows(files: Files, path: Path, options: DataOptions, defaults: dict[str, str]) -> Iterator[Row]:
     mapped = [name for columns in check_mapping(options.columns).values() for name in columns]
     usual = [name for names in USUAL_NAMES.values() for name in names]
-    for row in read_rows(files.fetch(path), [*usual, *mapped]):
+    for row in read_rows(files.fetch(path), [*usual, *FILE_COLUMNS, *mapped]):
         yield replace(row, values=defaults | row.values) if defaults else row
 
 

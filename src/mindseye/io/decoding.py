@@ -3,6 +3,8 @@
 import io
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +14,8 @@ from PIL.ExifTags import Base as ExifTag
 from PIL.Image import Transpose
 
 from mindseye.errors import InputError
+from mindseye.io import pages
+from mindseye.io.pages import Page
 
 MAX_PIXELS = 175_000_000
 
@@ -31,20 +35,56 @@ _ALMOST_WHITE = 235
 _FILTERS = threading.Lock()
 
 
-def decode_upright(source: Path | bytes | PIL.Image.Image) -> PIL.Image.Image:
-    """New 8-bit sRGB pixels with no metadata. Of several frames or pages, the first."""
-    name = f"the image {source}" if isinstance(source, Path) else "the image"
-    try:
+def decode_upright(source: Path | Page | bytes | PIL.Image.Image) -> PIL.Image.Image:
+    """New 8-bit sRGB pixels with no metadata. Of several frames, the first."""
+    name = f"the image {source}" if isinstance(source, Path | Page) else "the image"
+    source, page = (source.path, source.number) if isinstance(source, Page) else (source, None)
+    with _reading(source, name):
         if isinstance(source, PIL.Image.Image):
             pixels = _as_seen(source, name)
             pixels = pixels.copy() if pixels is source else pixels
+        elif isinstance(source, Path) and pages.is_pdf(source):
+            pixels = pages.render_pdf(source, page)
         else:
-            if isinstance(source, Path) and not source.is_file():
-                raise InputError(f"Cannot find {name}. Check the path.")
             with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
                 opened = _open(file, name)
+                if page is not None and isinstance(source, Path):
+                    pages.check_number(page, getattr(opened, "n_frames", 1), source)
+                    opened.seek(page - 1)
                 pixels = _as_seen(opened, name)
                 pixels = pixels.copy() if pixels is opened else pixels
+    # A profile or an orientation that was left here would be applied twice.
+    pixels.info = {}
+    return pixels
+
+
+def page_count(path: Path) -> int | None:
+    """None for a picture that has no pages. Nothing is decoded."""
+    name = f"the image {path}"
+    with _reading(path, name):
+        if pages.is_pdf(path):
+            return pages.pdf_pages(path)
+        with path.open("rb") as file:
+            opened = _open(file, name)
+            frames = getattr(opened, "n_frames", 1) if opened.format == "TIFF" else 1
+            return pages.within_limit(frames, path) if frames > 1 else None
+
+
+def pixel_count(encoded: bytes) -> int:
+    """From the header alone."""
+    with _reading(encoded, "the image"):
+        width, height = _open(io.BytesIO(encoded), "the image").size
+        if width * height > MAX_PIXELS:
+            raise _too_large("the image")
+        return width * height
+
+
+@contextmanager
+def _reading(source: object, name: str) -> Iterator[None]:
+    try:
+        if isinstance(source, Path) and not source.is_file():
+            raise InputError(f"Cannot find {name}. Check the path.")
+        yield
     except InputError:
         raise
     except PIL.Image.DecompressionBombError as error:
@@ -58,9 +98,6 @@ def decode_upright(source: Path | bytes | PIL.Image.Image) -> PIL.Image.Image:
                 "Save it again without metadata."
             ) from error
         raise InputError(f"Cannot read {name}: it is damaged ({error}). Copy or save it again.") from error
-    # A profile or an orientation that was left here would be applied twice.
-    pixels.info = {}
-    return pixels
 
 
 def _open(file: IO[bytes], name: str) -> PIL.Image.Image:

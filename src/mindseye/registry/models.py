@@ -41,10 +41,15 @@ PROVIDERS: dict[str, Callable[[str, ModelOptions], Model]] = {"hf": _local, "ope
 
 
 def load_model(spec: str, options: ModelOptions | None = None) -> Model:
+    provider, name = check_model_name(spec)
+    return PROVIDERS[provider](name, options or ModelOptions())
+
+
+def check_model_name(spec: str) -> tuple[str, str]:
     provider, _, name = spec.partition("/")
     if provider not in PROVIDERS or not name:
         raise InputError(
             f"Unknown model {spec!r}. Write hf/ORG/NAME or hf/FOLDER for a local model, "
             "or openai/NAME (with --base-url for a server other than OpenAI's)."
         )
-    return PROVIDERS[provider](name, options or ModelOptions())
+    return provider, name

@@ -14,6 +14,7 @@ from mindseye.report.ablations import ablation_pairs, read_ablations
 from mindseye.report.comparing import score, slices
 from mindseye.report.controls import Ladder, ladders, same_answers
 from mindseye.report.costs import itemise, per_item
+from mindseye.report.coverage import USUAL_TARGETS, Coverage
 from mindseye.report.evidence import evidence_of
 from mindseye.report.faults import tool_failures, why_unparsed
 from mindseye.report.findings import conclude, find
@@ -129,7 +130,7 @@ def _strategy(
 ) -> StrategySummary:
     levels = [one.level for one in comparisons if one.sequential and name in (one.strategy, one.against)]
     column = results.strategies[name]
-    judge_cost = column.judge_cost.total
+    judge_cost, coverage = column.judge_cost.total, Coverage(column, results.clusters)
     return StrategySummary(
         **dict(
             score(column.scores, results.clusters, results.tested(column.scores), min(levels, default=ALPHA))
@@ -147,6 +148,8 @@ def _strategy(
         judge_cost=itemise(judge_cost, None) if judge_cost != Usage() else None,
         evidence=evidence_of(folder, results, name),
         fields=_field_scores(results, column),
+        coverage=coverage.curve(),
+        thresholds=coverage.thresholds([results.target] if results.target else USUAL_TARGETS),
         no_tool_worked=failures and failures[0],
     )
 

@@ -1,26 +1,20 @@
 """Runs against each other on the items that they share, and runs of several seeds as one."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
+from mindseye.core.problem import Example
 from mindseye.core.record import Record, digest_of
 from mindseye.report.comparing import judge_family, score
 from mindseye.report.pairs import Pair, Side, sides_of
 from mindseye.report.scoresheet import baseline_among, load
-from mindseye.report.summary import Comparison, Score
+from mindseye.report.summary import Comparison, Contrast, Score
 from mindseye.stats import Clusters
 from mindseye.store import RunFolder
-
-
-class Contrast(Comparison):
-    """`strategy` in `run`, set against `against` in `against_run`."""
-
-    run: str
-    against_run: str
 
 
 class Pooled(Record):
@@ -50,8 +44,10 @@ class Lineup:
     def __init__(self, folders: Sequence[RunFolder]) -> None:
         by_id = any(folder.facts.imported for folder in folders)
         rows: dict[str, int] = {}
-        places = [
-            np.array([rows.setdefault(key, len(rows)) for key in _keys(folder, by_id)], dtype=np.intp)
+        self.places = places = [
+            np.array(
+                [rows.setdefault(key, len(rows)) for key in _keys(folder.examples(), by_id)], dtype=np.intp
+            )
             for folder in folders
         ]
         sheets = [load(folder, None, None) for folder in folders]
@@ -93,11 +89,11 @@ class Lineup:
                 scores = {name: score(side.scores, self.clusters) for name, side in one.sides.items()}
                 yield Pooled(runs=one.paths, strategies=scores, comparisons=tuple(judge_family(pairs)))
 
-    def contrasts(self) -> list[Contrast]:
+    def contrasts(self, runs: Sequence[Lined]) -> list[Contrast]:
         """Each later run against each earlier one, in one family. Scores of two kinds are not compared."""
         found = [
             (run.name, earlier.name, pair)
-            for earlier, run in combinations(self.by_setup(), 2)
+            for earlier, run in combinations(runs, 2)
             if run.scoring == earlier.scoring
             for pair in self._pairs(run, earlier)
             if pair.lift
@@ -118,10 +114,30 @@ class Lineup:
         ]
 
 
-def _keys(folder: RunFolder, by_id: bool) -> Iterator[str]:
+def against_earlier(
+    folder: RunFolder, earlier: RunFolder, strategies: Collection[str], ids: Collection[str]
+) -> list[Contrast]:
+    lineup = Lineup([earlier, folder])
+    before, now = lineup.runs
+    asked = np.zeros(len(lineup.clusters), dtype=bool)
+    asked[lineup.places[1]] = [example.id in ids for example in folder.examples()]
+    sides = {
+        name: replace(side, scores=np.where(asked, side.scores, np.nan))
+        for name, side in now.sides.items()
+        if name in strategies
+    }
+    return lineup.contrasts([before, replace(now, sides=sides)])
+
+
+def share_items(earlier: RunFolder, examples: Iterable[Example]) -> bool:
+    by_id = earlier.facts.imported
+    return not set(_keys(earlier.examples(), by_id)).isdisjoint(_keys(examples, by_id))
+
+
+def _keys(examples: Iterable[Example], by_id: bool) -> Iterator[str]:
     """Items are the same if their problem and gold answer are. Imported ones have only an id."""
     seen = Counter[str]()
-    for example in folder.examples():
+    for example in examples:
         problem = example.problem.model_dump(mode="json", include={"question", "choices", "images"})
         key = digest_of([example.id if by_id else problem, example.answer])
         seen[key] += 1
@@ -153,5 +169,7 @@ def _as_one(runs: Sequence[Lined]) -> Lined:
                 np.where(asked, values, 0).sum(axis=0) / asked.sum(axis=0)
                 for values in ([side.scores for side in own], [side.readable for side in own])
             )
-        sides[name] = Side(scores, readable, np.any([side.failed for side in own], axis=0), asked.any(axis=0))
+        sides[name] = Side(
+            scores, readable, np.logical_or.reduce([side.failed for side in own]), asked.any(axis=0)
+        )
     return Lined(tuple(path for run in runs for path in run.paths), runs[0].scoring, sides)

@@ -74,7 +74,15 @@ class Scale:
         self._low, self._span = self._warp(low), self._warp(high) - self._warp(low)
         self.start, self.end = start, end
         self.title = axis.title + (" (log scale)" if log else "")
+        self.is_log = log
         self.ticks = [(self(step), axis.show(step), step == 0) for step in steps]
+
+    def thin_out(self) -> None:
+        """Drops ticks of a level axis until their texts do not overprint."""
+        while any(
+            b - a < (len(one) + len(other)) * 3.6 + 6 for (a, one, _), (b, other, _) in pairwise(self.ticks)
+        ):
+            self.ticks = self.ticks[::2]
 
     def __call__(self, value: float) -> float:
         return round(self.start + (self._warp(value) - self._low) / self._span * (self.end - self.start), 1)
@@ -86,6 +94,7 @@ class Plot:
         marks = [mark for one in series for mark in one.marks]
         heights = [value for mark in marks for value in (mark.y, *(mark.interval or ()))]
         self.x = Scale(x, [mark.x for mark in marks], _LEFT, width - _RIGHT, max(5, width // 110))
+        self.x.thin_out()
         self.y = Scale(y, heights, height - _BOTTOM, _TOP, 8)
         self._taken: list[Rectangle] = [
             (self.x(mark.x) - 6, self.y(mark.y) - 6, self.x(mark.x) + 6, self.y(mark.y) + 6) for mark in marks
@@ -130,7 +139,17 @@ class Plot:
         return 1e4 * outside + 1e3 * covered + 20 * crossed + abs((top + bottom) / 2 - y_of_mark)
 
 
-def plots(series: Sequence[Series], x: Axis, y: Axis) -> dict[str, Plot]:
-    """One for wide screens and one for phones, so that text is legible on both."""
-    drawn = [one for one in series if one.marks]
-    return {"wide": Plot(drawn, x, y, 980, 420), "narrow": Plot(drawn, x, y, 350, 380)} if drawn else {}
+@dataclass(frozen=True)
+class Chart:
+    series: Sequence[Series]
+    x: Axis
+    y: Axis
+
+    @classmethod
+    def of(cls, series: Sequence[Series], x: Axis, y: Axis) -> "Chart | None":
+        return cls(drawn, x, y) if (drawn := [one for one in series if one.marks]) else None
+
+    def plots(self) -> dict[str, Plot]:
+        """One for wide screens and one for phones, so that text is legible on both."""
+        sizes = {"wide": (640, 360), "narrow": (350, 340)}
+        return {name: Plot(self.series, self.x, self.y, *size) for name, size in sizes.items()}

@@ -1,11 +1,12 @@
 """Whether a strategy's crops held the gold evidence, which tells a bad look from a bad reading."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from mindseye.core.image import Box
-from mindseye.core.problem import Corners, Example
+from mindseye.core.image import Box, Image
+from mindseye.core.problem import Corners, Example, Problem
 from mindseye.core.trace import ToolCall, Trace
 from mindseye.report.comparing import score
 from mindseye.report.scoresheet import Scoresheet
@@ -25,7 +26,8 @@ def evidence_of(folder: RunFolder, sheet: Scoresheet, strategy: str) -> Evidence
     for example in sheet.boxed:
         row = sheet.rows[example.id]
         if column.status[row] not in (None, "error") and (trace := folder.trace(example.id, strategy)):
-            windows = list(_crops(example, trace))
+            first = example.problem.images[0]
+            windows = [one.window for one in crops_shown(example.problem, trace) if one.of == first]
             cropped += bool(windows)
             held[row] = any(_holds(window, box) for window in windows for box in _gold(example))
     if not cropped:
@@ -41,17 +43,27 @@ def evidence_of(folder: RunFolder, sheet: Scoresheet, strategy: str) -> Evidence
     )
 
 
-def _crops(example: Example, trace: Trace) -> Iterator[Corners]:
-    """The windows, in pixels of the first image, of the crops that the thoughts show."""
-    first = example.problem.images[0]
-    windows: dict[str, Corners] = {first.digest: (0, 0, first.width, first.height)}
+class Crop(NamedTuple):
+    picture: Image
+    of: Image
+    window: Corners
+    """In pixels of the problem's image `of`."""
+
+    @property
+    def box(self) -> str:
+        return str([round(edge) for edge in self.window])
+
+
+def crops_shown(problem: Problem, trace: Trace) -> list[Crop]:
+    """Those that the thoughts show."""
+    crops = {one: Crop(one, one, (0, 0, one.width, one.height)) for one in problem.images}
     for call in trace.calls:
-        if isinstance(call, ToolCall) and call.tool in _CROPPING_TOOLS:
+        if isinstance(call, ToolCall) and call.tool in _CROPPING_TOOLS and call.image and call.image in crops:
+            outer = crops[call.image]
             for image, region in zip(call.result.images, call.result.regions, strict=False):
-                if region.image in windows:
-                    windows.setdefault(image.digest, _within(windows[region.image], region))
-    for thought in trace.thoughts:
-        yield from (windows[one.digest] for one in thought.images if one.digest in windows and one != first)
+                crops.setdefault(image, Crop(image, outer.of, _within(outer.window, region)))
+    shown = (one for thought in trace.thoughts for one in thought.images)
+    return [crops[one]._replace(picture=one) for one in shown if one in crops and one not in problem.images]
 
 
 def _within(window: Corners, region: Box) -> Corners:

@@ -1,7 +1,8 @@
 """What each of the page's plots shows."""
 
+from mindseye.core.units import Unit
 from mindseye.report import wording
-from mindseye.report.charts import Axis, Mark, Plot, Scale, Series, plots
+from mindseye.report.charts import Axis, Chart, Mark, Scale, Series
 from mindseye.report.summary import Breakdown, Summary
 
 _COLOURS = 8
@@ -15,9 +16,9 @@ def styles(summary: Summary) -> dict[str, str]:
     }
 
 
-def accuracy_against_cost(summary: Summary) -> dict[str, Plot]:
+def accuracy_against_cost(summary: Summary) -> Chart | None:
     if (unit := summary.unit) is None:
-        return {}
+        return None
     series = []
     for (name, one), style in zip(summary.strategies.items(), styles(summary).values(), strict=True):
         cost = one.cost[unit]
@@ -37,18 +38,43 @@ def accuracy_against_cost(summary: Summary) -> dict[str, Plot]:
             for point in points
         ]
         series.append(Series(control, f"control {control}", marks))
+    return Chart.of(series, cost_axis(unit), share_axis(summary.measure.capitalize()))
+
+
+def accuracy_against_coverage(summary: Summary) -> Chart | None:
+    series = []
+    for (name, one), style in zip(summary.strategies.items(), styles(summary).values(), strict=True):
+        marks = [
+            Mark(
+                point.answered,
+                point.score,
+                f"{name}, from a confidence of {point.threshold:.3f}: {wording.percent(point.score)}",
+                label=name if point is one.coverage[-1] else "",
+            )
+            for point in one.coverage
+        ]
+        series.append(Series(name, style, marks))
+    return Chart.of(
+        series, share_axis("Items answered, the surest first"), share_axis(summary.measure.capitalize())
+    )
+
+
+def cost_axis(unit: Unit) -> Axis:
     bare = {"flops": "FLOP", "money": " in money", "tokens": " tokens"}[unit]
-    x = Axis(
+    return Axis(
         f"Mean {wording.UNIT_NAMES[unit]}",
         lambda cost: wording.amount(cost, unit).removesuffix(bare).strip(),
         may_be_log=True,
     )
-    return plots(series, x, Axis(summary.measure.capitalize(), lambda share: f"{100 * share:.3g}%", limit=1))
 
 
-def lift_against(summary: Summary, breakdown: Breakdown | None, title: str) -> dict[str, Plot]:
+def share_axis(title: str) -> Axis:
+    return Axis(title, lambda share: f"{100 * share:.3g}%", limit=1)
+
+
+def lift_against(summary: Summary, breakdown: Breakdown | None, title: str) -> Chart | None:
     if breakdown is None:
-        return {}
+        return None
     series = []
     for name, style in styles(summary).items():
         found = [(part, one) for part in breakdown.slices for one in part.comparisons if one.strategy == name]
@@ -63,7 +89,7 @@ def lift_against(summary: Summary, breakdown: Breakdown | None, title: str) -> d
             for part, one in found
         ]
         series.append(Series(name, style, marks))
-    return plots(series, Axis(title, wording.number), _LIFT)
+    return Chart.of(series, Axis(title, wording.number), _LIFT)
 
 
 def lift_scale(summary: Summary) -> Scale:

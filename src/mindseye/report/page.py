@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -31,12 +32,17 @@ _TEMPLATES.globals.update(figures=figures, findings=findings, tables=tables, wor
 
 
 def publish(
-    folder: RunFolder, *, strategies: Sequence[str] | None = None, ids: Collection[str] | None = None
+    folder: RunFolder,
+    *,
+    strategies: Sequence[str] | None = None,
+    ids: Collection[str] | None = None,
+    target: float | None = None,
+    out: Path | None = None,
 ) -> Summary:
     """`summarise`, and write the folder's report.html. The same results give the same bytes."""
     results = load(folder, strategies, ids)
-    summary = analyse(folder, results)
-    out = folder.path / REPORT_NAME
+    summary = analyse(folder, replace(results, target=target or results.target))
+    out = out or folder.path / REPORT_NAME
     command = folder.facts.command
     script_settings = {
         "strategies": list(summary.strategies),

@@ -9,10 +9,10 @@ from itertools import combinations
 from pathlib import Path
 
 from mindseye.core.record import Record, digest_of
-from mindseye.report import tables, terminal, wording
-from mindseye.report.between import Contrast, Lineup, Pooled
+from mindseye.report import paper, tables, terminal, wording
+from mindseye.report.between import Lineup, Pooled
 from mindseye.report.page import link_from, publish, recipe, write_page
-from mindseye.report.summary import Comparison, Summary
+from mindseye.report.summary import Comparison, Contrast, Summary
 from mindseye.store import RunFolder
 
 # Past this many categories a data set gets one column, and its own report has the rest.
@@ -170,7 +170,7 @@ def _cell(summary: Summary | None, strategy: str, category: str | None) -> Cell:
     return Cell(score.score, tuple(details), whole.errors)
 
 
-def compare_runs(paths: Sequence[Path], out: Path | None) -> SideBySide:
+def compare_runs(paths: Sequence[Path], out: Path) -> SideBySide:
     """Write each run's own report, and to `out` the page that sets them side by side."""
     runs, settings, items = [], {}, {}
     for path in paths:
@@ -182,7 +182,12 @@ def compare_runs(paths: Sequence[Path], out: Path | None) -> SideBySide:
                 for name, value in values.items()
                 if topic != "data"
             }
-            items[str(path)] = digest_of(sorted(example.fingerprint() for example in folder.examples()))
+            items[str(path)] = digest_of(
+                sorted(
+                    (example.id, example.problem.fingerprint(), example.answer or "")
+                    for example in folder.examples()
+                )
+            )
         data = (summary.data or "accuracy") + (" (synthetic)" if summary.synthetic else "")
         runs.append(Entry(path=str(path), model=summary.model or str(path), data=data, summary=summary))
     repeats = Counter((run.model, run.data) for run in runs)
@@ -198,10 +203,13 @@ def compare_runs(paths: Sequence[Path], out: Path | None) -> SideBySide:
         runs=tuple(runs),
         differences=_differences(settings),
         warnings=tuple(_warnings(runs, items)),
-        comparisons=tuple(lineup.contrasts()),
+        comparisons=tuple(lineup.contrasts(lineup.by_setup())),
         pooled=tuple(lineup.pooled()),
     )
-    if out is not None:
+    if out.suffix.lower() in paper.SUFFIXES:
+        cells = [compared.accuracy_table(), *(table for _, table, _ in compared.tests())]
+        paper.write_for_paper(out, {run.path: run.summary for run in runs}, cells)
+    else:
         write_page("runs.html", out, compared=compared, link=partial(link_from, out))
     return compared
 

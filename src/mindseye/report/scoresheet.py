@@ -50,6 +50,7 @@ class Column:
     statuses: Counter[str] = field(default_factory=Counter)
     methods: Counter[str] = field(default_factory=Counter)
     failures: dict[int, str] = field(default_factory=dict)
+    confidences: dict[int, float] = field(default_factory=dict)
     fields: dict[int, Mapping[str, bool]] = field(default_factory=dict)
     judged: set[int] = field(default_factory=set)
     answered_cost: Tally = field(default_factory=Tally)
@@ -81,6 +82,8 @@ class Column:
         ]
         if grade.score is not None:
             self.scores[row] = grade.score
+        if grade.status == "ok" and outcome.confidence is not None:
+            self.confidences[row] = outcome.confidence
         if grade.fields:
             self.fields[row] = grade.fields
         if grade.status == "ok" and grade.prediction is not None:
@@ -114,6 +117,7 @@ class Scoresheet:
     boxed: Sequence[Example] = ()
     """The items that have gold boxes."""
     by_group: bool = False
+    target: float | None = None
 
     def tested(self, scores: Floats) -> Floats:
         """As the tests take them. By group, its first item holds the product of all, and the rest NaN."""
@@ -192,6 +196,7 @@ def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[st
         unit=_unit([*own.values(), *controls.values()], prices),
         boxed=boxed,
         by_group=facts.score_by == "group",
+        target=facts.target,
     )
 
 

@@ -42,6 +42,18 @@ class Evidence(Record):
     without_box: Score
 
 
+class Cutoff(Record):
+    """Keeping only the answers with at least this confidence."""
+
+    threshold: float
+    answered: float
+    """The share of the items."""
+    score: float
+    low: float
+    high: float
+    target: float | None = None
+
+
 class StrategySummary(Score):
     items: int
     unparsed: int
@@ -57,6 +69,9 @@ class StrategySummary(Score):
     judge_cost: Cost | None
     evidence: Evidence | None = None
     fields: dict[str, Score] = Field(default_factory=dict)
+    coverage: tuple[Cutoff, ...] = ()
+    thresholds: tuple[Cutoff, ...] = ()
+    """For each target that can be reached, the cutoff that answers the most."""
     no_tool_worked: float | None = None
     """Where the model chooses its tools, the share of items on which no call of one worked."""
 
@@ -83,6 +98,18 @@ class Comparison(Record):
     more_items: int | None = None
     note: str | None = None
     """Why the verdict is not what the interval suggests, where that is so."""
+
+
+class Contrast(Comparison):
+    """`strategy` in `run`, set against `against` in `against_run`."""
+
+    run: str
+    against_run: str
+
+    @property
+    def is_worse(self) -> bool:
+        """Also where the loss lies in unreadable replies, which is a fault that a guard must catch."""
+        return self.lift < 0 and self.p_adjusted < self.level
 
 
 class Match(Record):
@@ -183,6 +210,8 @@ class Summary(Record):
     error_messages: dict[str, int]
     """The commonest, with their counts."""
     warnings: tuple[str, ...]
+    against: tuple[Contrast, ...] = ()
+    """With `--against`."""
     report: Path | None = Field(default=None, exclude=True)
     """Where the page was written. It is left out of the JSON, which then depends on the results alone."""
 

@@ -97,6 +97,36 @@ def field_table(summary: Summary) -> Table | None:
     return Table(["field", *summary.strategies], rows) if rows else None
 
 
+THRESHOLD_NOTE = (
+    "Confidence is the probability that the model gives its own answer. Give the threshold to "
+    "`predict --review-below`. It was chosen on these items, so expect a little less on new ones."
+)
+
+
+def threshold_table(summary: Summary) -> Table | None:
+    rows = [
+        [
+            name,
+            wording.percent(one.target),
+            f"{one.threshold:.3f}",
+            wording.percent(one.answered),
+            wording.percent(one.score),
+            wording.interval(one.low, one.high),
+        ]
+        for name, strategy in summary.strategies.items()
+        for one in strategy.thresholds
+    ]
+    header = ["strategy", "target", "threshold", "items answered", summary.measure, "95% interval"]
+    return Table(header, rows) if rows else None
+
+
+def against_lines(summary: Summary) -> Iterator[str]:
+    for one in summary.against:
+        said = "is worse than" if one.is_worse else "is not shown to be worse than"
+        size = f"{wording.points(one.lift)} points ({wording.lift_interval(one)})"
+        yield f"{one.strategy} {said} in {one.against_run}: {size} on {wording.count(one.n, 'item')}."
+
+
 EVIDENCE_NOTE = (
     "The data's gold boxes mark where each answer can be seen. A low share points to a bad look, "
     "and low accuracy with a box to a bad reading. An item with no crop counts as without."

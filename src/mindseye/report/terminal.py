@@ -30,6 +30,8 @@ def render(summary: Summary) -> str:
         blocks.append(grid(fields))
     if evidence := tables.evidence_table(summary):
         blocks.append([*grid(evidence), *paragraphs([tables.EVIDENCE_NOTE])])
+    if thresholds := tables.threshold_table(summary):
+        blocks.append([*grid(thresholds), *paragraphs([tables.THRESHOLD_NOTE])])
     for ratings in summary.ratings:
         means, correlations = tables.rating_tables(ratings)
         blocks += [[*paragraphs([tables.rater_title(ratings)]), *grid(means)], grid(correlations)]
@@ -38,7 +40,7 @@ def render(summary: Summary) -> str:
     blocks.append(paragraphs(f"Note: {warning}" for warning in summary.warnings))
     if lines := verdict(summary):
         blocks.append(["Verdict", *lines])
-    return join(blocks)
+    return join([*blocks, paragraphs(tables.against_lines(summary))])
 
 
 def verdict(summary: Summary) -> list[str]:

@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 def run_settings(experiment: Experiment) -> dict[str, Any]:
-    return {**experiment.model.settings, **experiment.settings.model_dump(mode="json")}
+    return {**experiment.model.settings, **experiment.settings.stored()}
 
 
 def loaded_versions() -> dict[str, str]:

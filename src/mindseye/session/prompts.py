@@ -62,13 +62,18 @@ def state_thoughts(thoughts: Sequence[Thought], position: int) -> list[str]:
     return sections
 
 
-def answer_instruction(problem: Problem, *, reason: Reason, has_thoughts: bool) -> str:
+def answer_instruction(
+    problem: Problem, *, reason: Reason, has_thoughts: bool, own: str | None = None
+) -> str:
+    """`own` is the user's word on the answer's form."""
     answer = "the letter of your choice" if problem.choices else "a word, phrase or number"
     if problem.fields:
         answer = f"a JSON object with the keys {json.dumps(problem.fields, ensure_ascii=False)}"
+        own = own and f"Answer with {answer}. {own}"
     if not reason:
-        return problem.instruction or f"Answer with {'the letter' if problem.choices else answer}."
+        return own or problem.instruction or f"Answer with {'the letter' if problem.choices else answer}."
     basis = "Use the notes and images above. " if has_thoughts else "Do not describe what you see. "
     if reason == "freely" and not has_thoughts:
         basis = ""
-    return f'Reason step by step. {basis}End with "{ANSWER_CUE}" and {answer}. {problem.instruction}'.strip()
+    form = own or f'End with "{ANSWER_CUE}" and {answer}. {problem.instruction}'.strip()
+    return f"Reason step by step. {basis}{form}"

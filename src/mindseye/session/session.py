@@ -194,13 +194,15 @@ class Session:
         """
         if not problem.choices:
             raise ValueError("`score` needs a problem with choices")
-        greedy = self.branch("score", temperature=0, answer_by="auto")
+        greedy = self.branch("score", temperature=0, answer_by="auto", instruction=None)
         return belief_in_choices(problem, await greedy._answer(problem, thoughts, False, True))
 
     async def _answer(
         self, problem: Problem, thoughts: Sequence[Thought], reason: prompts.Reason, want_confidence: bool
     ) -> Answer:
-        instruction = prompts.answer_instruction(problem, reason=reason, has_thoughts=bool(thoughts))
+        # In a folder of the first edition it would make saved calls look new.
+        want_confidence |= self.edition > 1
+        instruction = self._instruction(problem, thoughts, reason)
         if problem.fields:
             return await self._fill_in(problem, thoughts, reason, want_confidence)
         cued = self.can("steer") and self.settings.answer_by == "auto"
@@ -218,7 +220,7 @@ class Session:
         self, problem: Problem, thoughts: Sequence[Thought], reason: prompts.Reason, want_confidence: bool
     ) -> Answer:
         """A schema leaves no room to reason, so a model that is held to one reasons in a call before."""
-        instruction = prompts.answer_instruction(problem, reason=reason, has_thoughts=bool(thoughts))
+        instruction = self._instruction(problem, thoughts, reason)
         if reason and self.can("schema"):
             reasoning = await self.aside().think(
                 problem, instruction, kind="reasoning", thoughts=thoughts, start=prompts.REASONING_START
@@ -234,12 +236,17 @@ class Session:
         )
         return read_answer(problem, request, await self._send(request))
 
+    def _instruction(self, problem: Problem, thoughts: Sequence[Thought], reason: prompts.Reason) -> str:
+        own = self.settings.instruction
+        return prompts.answer_instruction(problem, reason=reason, has_thoughts=bool(thoughts), own=own)
+
     def _token_limit(self, *, cued: bool) -> int:
         return self.settings.max_tokens or (CUED_TOKENS if cued else UNCUED_TOKENS)
 
     def _request(self, messages: Sequence[Message], **options: Any) -> Request:
         shared = self.settings.model_dump(include={"temperature", "image_size", "enlarge"})
-        request = Request(messages=(*self.history, *messages), **{**shared, **options})
+        system = [Message(role="system", parts=(self.settings.system,))] if self.settings.system else []
+        request = Request(messages=(*system, *self.history, *messages), **{**shared, **options})
         if request.temperature == 0:
             # Without a seed, strategies that make the same greedy call share it.
             return request

@@ -81,6 +81,7 @@ class Facts(Record):
     """Whether the model is asked for the keys of the gold object."""
     scorer: str = "auto"
     score_by: Literal["item", "group"] = "item"
+    target: float | None = None
     data: Data | None = None
     command: list[str] | None = None
     earlier_commands: list[list[str]] = Field(default_factory=list)

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
-from mindseye.core.image import Image
+from mindseye.core.image import Image, file_bytes
 from mindseye.core.outcome import Grade, Outcome
 from mindseye.core.problem import Example
 from mindseye.core.record import Record
@@ -110,9 +110,8 @@ class RunFolder:
         text = self._database.read_one("SELECT result FROM calls WHERE key = ?", key)
         return None if text is None else self._load(kind, text)
 
-    def remember(self, key: str, result: Record) -> None:
-        if isinstance(result, ToolResult):
-            self._save_images(result.images)
+    def remember(self, key: str, result: Record, images: Iterable[Image] = ()) -> None:
+        self._save_images(result.images if isinstance(result, ToolResult) else images)
         self._database.write(("REPLACE INTO calls VALUES (?, ?)", [(key, _dump(result))]))
 
     def trace(self, item_id: str, strategy: str) -> Trace | None:
@@ -155,6 +154,7 @@ class RunFolder:
                 strategy=strategy,
                 grade=grade,
                 method=trace.answer.method if trace.answer else None,
+                confidence=trace.answer.confidence if trace.answer else None,
                 cost=trace.cost,
                 repeat_cost=trace.repeat_cost if trace.calls else trace.cost,
             )
@@ -198,9 +198,7 @@ class RunFolder:
             with saving(target):
                 target.parent.mkdir(exist_ok=True)
                 partial = target.with_suffix(".partial")
-                partial.write_bytes(
-                    image.source if isinstance(image.source, bytes) else image.source.read_bytes()
-                )
+                partial.write_bytes(file_bytes(image))
                 partial.replace(target)
 
     def _load(self, kind: type[Stored], text: str) -> Stored:

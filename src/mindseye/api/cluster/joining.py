@@ -4,14 +4,13 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any
 
 import ray
 import ray.cloudpickle
 import ray.util
 
-from mindseye.core.image import Image
+from mindseye.core.image import Image, file_bytes
 from mindseye.errors import InputError
 
 
@@ -38,7 +37,7 @@ def connected(address: str | None, model: object) -> Iterator[None]:
 
 def _with_bytes(image: Image) -> dict[str, Any]:
     """Another machine does not have the driver's files."""
-    return dict(image) | ({"source": image.source.read_bytes()} if isinstance(image.source, Path) else {})
+    return dict(image) | ({"source": file_bytes(image)} if image.source else {})
 
 
 def shares_of_cluster(workers: int | None, *, wants_gpus: bool) -> list[dict[str, float]]:

@@ -25,13 +25,19 @@ class Fields:
 
     async def __call__(self, reply: str, example: Example) -> Scored:
         gold = gold_fields(example)
-        objects = [value for value in json_values(without_reasoning(reply)) if isinstance(value, dict)]
-        if not objects:
+        if (said := said_fields(reply, list(gold))) is None:
             return Scored(None, 0.0, dict.fromkeys(gold, False))
-        given = {column_name(key): value for key, value in objects[-1].items()}
-        said = {key: objects[-1].get(key, given.get(column_name(key))) for key in gold}
         right = {key: await _is_right(key, said[key], wanted) for key, wanted in gold.items()}
         return Scored(json.dumps(said, ensure_ascii=False), sum(right.values()) / len(right), right)
+
+
+def said_fields(reply: str, keys: Sequence[str]) -> dict[str, Any] | None:
+    """From the reply's last JSON object, whose keys may be spelt otherwise."""
+    objects = [value for value in json_values(without_reasoning(reply)) if isinstance(value, dict)]
+    if not objects:
+        return None
+    given = {column_name(key): value for key, value in objects[-1].items()}
+    return {key: objects[-1].get(key, given.get(column_name(key))) for key in keys}
 
 
 def gold_fields(example: Example) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import Any
 
-from mindseye.core.model import LONE_LETTER, Reply, Request
+from mindseye.core.model import LONE_LETTER, Reply, Request, answer_start
 from mindseye.core.usage import Usage
 from mindseye.errors import ModelError
 
@@ -79,11 +79,11 @@ def _split_thinking(content: str) -> tuple[str, str]:
 
 
 def _confidence(tokens: Any, text: str) -> float | None:
-    """The probability of `text`. The tokens may begin with hidden reasoning, which is left out."""
+    """The probability of the answer in `text`. The tokens may begin with hidden reasoning."""
     if not (isinstance(tokens, list) and tokens and text):
         return None
     pieces = [_text(_at(token, "token")) for token in tokens]
-    start, total = "".join(pieces).rfind(text), 0.0
+    start, total = "".join(pieces).rfind(text) + answer_start(text), 0.0
     end = 0
     for token, piece in zip(tokens, pieces, strict=True):
         end += len(piece)
@@ -97,7 +97,9 @@ def _confidence(tokens: Any, text: str) -> float | None:
 
 def _letters(tokens: Any, text: str) -> dict[str, float]:
     """Spellings of one letter, such as "B" and " B", add up."""
-    if not isinstance(tokens, list) or not (named := LONE_LETTER.search(text)):
+    if not isinstance(tokens, list) or not (
+        named := LONE_LETTER.search(text, answer_start(text)) or LONE_LETTER.search(text)
+    ):
         return {}
     pieces = [_text(_at(token, "token")) for token in tokens]
     start = "".join(pieces).rfind(text)
@@ -131,6 +133,7 @@ def _usage(reported: Any, images: int, seconds: float) -> Usage:
         image_tokens=None if images else 0,
         output_tokens=written,
         reasoning_tokens=_count(_at(reported, "completion_tokens_details", "reasoning_tokens")),
+        cached_tokens=_count(_at(reported, "prompt_tokens_details", "cached_tokens")) or 0,
         flops=None,
         seconds=seconds,
     )

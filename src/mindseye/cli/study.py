@@ -1,0 +1,34 @@
+"""`mindseye study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mindseye.cli import flags
+from mindseye.cli.output import show, tell
+
+
+def study(
+    file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="eval's flags as keys, with `data`.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default runs/FILE beside it.")] = None,
+    as_json: flags.AsJson = False,
+) -> None:
+    """Try several models, sizes and strategies, and recommend the cheapest that is good enough."""
+    from mindseye import api
+
+    try:
+        found = api.study(file, out)
+    except KeyboardInterrupt:
+        tell("Interrupted. Every finished call is saved: run the same command to go on.")
+        raise typer.Exit(130) from None
+    show(found, as_json)
+    tell(f"Report: {found.report}")
+    if found.against:
+        tell(f"Worse than in the earlier run: {', '.join(found.against)}.")
+    if found.errors:
+        tell(f"Errors: {found.errors:,}. Each run's report has their messages.")
+    if found.against or not found.cheapest_by_unit:
+        raise typer.Exit(3)
+    if found.errors:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Answering for a user's own files, into a sheet."""

@@ -20,6 +20,12 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/engine.py
+ifdef PHOTOS
+	$(BIN)/python benchmarks/tools.py $(PHOTOS) $(PAGES)
+	$(BIN)/python benchmarks/real.py $(PHOTOS) $(PAGES)
+else
+	@echo "The tools and the real workload are left out. Give PHOTOS=FILE and PAGES='FILE...'."
+endif
 	$(BIN)/python benchmarks/study.py $(DATA)
 	$(BIN)/python benchmarks/simulator.py
 

@@ -1,4 +1,4 @@
-"""The local engine beside transformers' own `generate`, on the requests that a study makes.
+"""The local engine beside transformers' own `generate` and llama.cpp, on the requests that a study makes.
 
 Each of 4 unseen one-tile images gets 7 requests that share its question: one of 1 token, three different
 greedy ones of 48 tokens, and three samples of 48 tokens. All 28 are submitted at once, after a warm-up.
@@ -6,12 +6,15 @@ greedy ones of 48 tokens, and three samples of 48 tokens. All 28 are submitted a
 
 import argparse
 import asyncio
+import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+import tempfile
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import openai
 from baseline import Baseline, describe, seconds
@@ -20,6 +23,9 @@ import mindseye
 from mindseye.core.dataurl import to_data_url
 from mindseye.datasets.demo import demo_examples
 from mindseye.session.prompts import compose
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.real_servers import llama_cpp
 
 TOKENS = 48
 STREAM_TOKENS = 128
@@ -50,20 +56,25 @@ def through_engine(model, requests):
 
     replies = asyncio.run(gather())
     assert [reply.usage.output_tokens for reply in replies] == [request.max_tokens for request in requests]
+    return sum(reply.usage.input_tokens for reply in replies)
 
 
-def through_server(url, requests):
-    urls = {image: to_data_url(image) for image in {request.images[0] for request in requests}}
+def through_server(url, requests, *, slots=False):
+    """llama.cpp reuses an image only within a slot. With `slots`, each has one, taken in turns."""
+    urls = {image: to_data_url(image) for image in dict.fromkeys(one.images[0] for one in requests)}
 
-    def ask(client, request):
+    turns = {image: asyncio.Semaphore(1 if slots else len(requests)) for image in urls}
+
+    async def ask(client, request):
         image, text = request.messages[0].parts
         content = [{"type": "image_url", "image_url": {"url": urls[image]}}, {"type": "text", "text": text}]
-        return client.chat.completions.create(
-            model="plain",
-            messages=[{"role": "user", "content": content}],
-            extra_body={"ignore_eos": True},
-            **request.model_dump(include={"max_tokens", "temperature", "seed"}),
-        )
+        async with turns[image]:
+            return await client.chat.completions.create(
+                model="plain",
+                messages=[{"role": "user", "content": content}],
+                extra_body={"ignore_eos": True, **({"id_slot": list(urls).index(image)} if slots else {})},
+                **request.model_dump(include={"max_tokens", "temperature", "seed"}),
+            )
 
     async def gather():
         async with openai.AsyncOpenAI(base_url=url, api_key="none") as client:
@@ -73,6 +84,7 @@ def through_server(url, requests):
     assert [reply.usage.completion_tokens for reply in replies] == [
         request.max_tokens for request in requests
     ]
+    return sum(reply.usage.prompt_tokens for reply in replies)
 
 
 @contextmanager
@@ -97,19 +109,33 @@ def main():
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     parser.add_argument("--dtype", default="auto", help="for all sides")
     parser.add_argument("--rounds", type=int, default=3, help="each on new images; the quickest counts")
+    parser.add_argument(
+        "--llama-cpp", default=os.environ.get("LLAMA_CPP"), help="its folder, built into build/"
+    )
     arguments = parser.parse_args()
 
     model = mindseye.load_model(f"hf/{arguments.model}", dtype=arguments.dtype)
     baseline, examples = Baseline(arguments.model, model.network), demo_examples(seed=0)
-    with serving(f"hf/{arguments.model}", arguments.dtype) as url:
+    with ExitStack() as stack:
+        url = stack.enter_context(serving(f"hf/{arguments.model}", arguments.dtype))
         sides = {
             "transformers": lambda asked: baseline.generate(asked, max(each.max_tokens for each in asked)),
             "mindseye": partial(through_engine, model),
             "mindseye serve": partial(through_server, url),
         }
+        if (narrow := mindseye.load_model(f"hf/{arguments.model}", dtype="int8")).settings["dtype"] == "int8":
+            sides["mindseye int8"] = partial(through_engine, narrow)
+        if not arguments.llama_cpp:
+            print("llama.cpp is left out. Give its folder with --llama-cpp or LLAMA_CPP.")
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        for precision in ("bf16", "q8_0") if arguments.llama_cpp else ():
+            options = ("--parallel", 4, "-c", 4096, "--threads", os.cpu_count())
+            peer = llama_cpp(arguments.llama_cpp, scratch, precision, *options, model=arguments.model)
+            sides[f"llama.cpp {precision}"] = partial(through_server, stack.enter_context(peer), slots=True)
         warm_up = workload(islice(examples, 1))[:2]
-        for run in sides.values():
-            run(warm_up)
+        read = {name: run(warm_up) for name, run in sides.items()}
+        # Its template and its marks around an image differ by a few tokens. Another tile would add 64.
+        assert all(abs(tokens - read["mindseye"]) < 20 for tokens in read.values() if tokens), read
         times, rates = {name: [] for name in sides}, {name: [] for name in sides}
         for _ in range(arguments.rounds):
             requests = workload(islice(examples, 4))

@@ -4,8 +4,10 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
 
+import PIL.Image
 import pytest
 from support.docs import ROOT
 from support.server import MockServer
@@ -33,12 +35,12 @@ def git_url(folder):
     return f"git+file://localhost{repository}"
 
 
-def installed(folder, requirement):
-    """Runs Python in a new environment that holds `requirement`."""
+def installed(folder, *requirements, constrained=True):
+    """Runs Python in a new environment that holds `requirements`."""
     venv.create(folder / "env")
     python = folder / "env" / "bin" / "python"
-    options = ["--no-compile", "--constraint", ROOT / "constraints.txt"]
-    subprocess.run([sys.executable, *PIP, "--python", python, "install", *options, requirement], check=True)
+    options = ["--no-compile", *["--constraint", ROOT / "constraints.txt"] * constrained]
+    subprocess.run([sys.executable, *PIP, "--python", python, "install", *options, *requirements], check=True)
     return lambda *arguments: subprocess.run([python, *arguments], cwd=folder, capture_output=True, text=True)
 
 
@@ -63,3 +65,33 @@ def test_with_the_local_extra_it_runs_the_default_model_and_its_detector(tmp_pat
     assert done.returncode == 0, done.stderr
     [zoom] = json.loads(done.stdout)["strategies"].values()
     assert (zoom["n"], zoom["errors"]) == (2, 0) and zoom["correct"]
+
+
+@pytest.mark.slow_install
+def test_the_base_install_runs_at_its_lowest_versions(tmp_path):
+    floors = [
+        one.replace(">=", "==")
+        for one in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    ]
+    run = installed(tmp_path, f"mindseye @ {wheel(tmp_path)}", *floors)
+    PIL.Image.new("RGB", (40, 30), "red").save(tmp_path / "scan.pdf")
+    with MockServer() as server:
+        remote = ["-m", "openai/mock", "--base-url", server.url]
+        for command in (
+            [*DEMO, *remote, "--controls"],
+            ["-m", "mindseye", "predict", "scan.pdf", "-q", "What?", "--out", "answers.xlsx", *remote],
+            ["-m", "mindseye", "export", "run", "--format", "parquet"],
+            ["-m", "mindseye", "report", "run", "--out", "figures.svg"],
+            ["-m", "mindseye", "eval", "--help"],
+            ["-c", "import mindseye.integrations.server.app"],
+        ):
+            assert (done := run(*command)).returncode == 0, done.stderr
+
+
+@pytest.mark.slow_install
+def test_with_torchvision_every_family_answers_and_so_does_a_quantised_one(tmp_path):
+    """PyPI's torchvision needs PyPI's torch, so this environment is not held to constraints.txt."""
+    requirements = [f"mindseye[processors] @ {wheel(tmp_path)}", "bitsandbytes", "accelerate"]
+    run = installed(tmp_path, *requirements, constrained=False)
+    done = run(ROOT / "tests" / "support" / "every_family.py")
+    assert done.returncode == 0 and "lfm2_vl ok" in done.stdout, done.stderr[-3000:]

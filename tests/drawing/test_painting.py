@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.cli import mindseye
 
+from mindseye import draw
 from mindseye.drawing import check, figure_from, parse_figure, render
 from mindseye.drawing.construction import construct
 from mindseye.drawing.measures import measures_of
@@ -118,3 +119,13 @@ def test_bad_specs(tmp_path, spec, message):
 def test_an_output_that_cannot_be_written(tmp_path):
     (tmp_path / "file").touch()
     assert "Cannot write" in mindseye("draw", "y = x", "--out", tmp_path / "file" / "a.png").err
+
+
+def test_a_graph_at_the_documented_limits_is_drawn():
+    edges = [{"ends": [f"n{a}", f"n{b}"], "weight": 12} for a in range(30) for b in range(30, 60)]
+    assert draw({"kind": "graph", "edges": edges}).image.width == 1024
+
+
+def test_a_formula_past_its_limit_is_called_too_long():
+    with pytest.raises(InputError, match="the limit is 1,000"):
+        draw("y = " + "x + " * 300 + "1")

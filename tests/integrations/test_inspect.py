@@ -81,3 +81,15 @@ def test_the_real_command_runs_our_engine(tiny_folder, tmp_path, solver):
     first = next(event for event in log.samples[0].events if event.event == "model").output
     assert (log.status, first.usage.output_tokens) == ("success", 6)
     assert first.metadata["mindseye"]["usage"]["image_tokens"] == 4
+
+
+def test_the_eval_s_temperature_and_limit_reach_the_model():
+    configs = []
+
+    def reply(messages, tools, tool_choice, config):
+        configs.append((config.temperature, config.max_tokens))
+        return ModelOutput.from_content("mock", "B").model_copy(update={"usage": ModelUsage()})
+
+    model = get_model("mockllm/model", custom_outputs=reply, memoize=False)
+    run(registry_create("solver", "mindseye/caption"), model, temperature=0.9, max_tokens=32_000)
+    assert configs == [(0.9, 32_000)] * 2

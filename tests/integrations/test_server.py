@@ -1,8 +1,13 @@
 import asyncio
 import http.client
 import json
+import re
+import signal
 import socket
+import subprocess
+import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -11,6 +16,7 @@ import openai
 import pytest
 from support.cli import mindseye
 from support.scripted import ScriptedModel, picture, text_of
+from support.server import HANG, MockServer
 from support.serving import serving, turn
 from support.thinking import detect, middle, scene
 
@@ -19,6 +25,7 @@ from mindseye.core.dataurl import from_data_url
 from mindseye.core.model import Reply
 from mindseye.core.usage import Usage
 from mindseye.errors import ModelError, PromptTooLong, RunStopped
+from mindseye.integrations.server import gate
 from mindseye.integrations.server.gate import Limits
 
 QUESTION = [turn(scene(), "What colour is the marker?")]
@@ -54,7 +61,12 @@ def test_a_strategy_answers_with_its_thoughts_and_the_usage_of_every_call():
     with serving(model) as client:
         assert [each.id for each in client.models.list()] == ["plain", "direct", "cot", "caption"]
         reply = client.chat.completions.create(model="caption", messages=QUESTION)
-    assert (reply.choices[0].message.content, reply.answer) == ("It is red. Answer: red", "red")
+    message = reply.choices[0].message
+    assert (message.content, message.reasoning_content, reply.answer) == (
+        "red",
+        "It is red. Answer: red",
+        "red",
+    )
     assert [(thought["kind"], thought["text"]) for thought in reply.thoughts] == [
         ("caption", "A red marker.")
     ]
@@ -263,3 +275,64 @@ def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refused = mindseye("serve", "--port", taken.getsockname()[1])
     assert refused.code == 2 and "--port" in refused.err
+
+
+def test_tools_are_passed_over_and_a_client_s_limit_is_on_the_answer_alone():
+    model = ScriptedModel(lambda request: "Looking closely.\nAnswer: a red marker on grey")
+    tools = [{"type": "function", "function": {"name": "search", "parameters": {}}}]
+    with serving(model) as client:
+        [choice] = client.chat.completions.create(
+            model="caption", messages=QUESTION, tools=tools, max_tokens=3
+        ).choices
+    assert (choice.message.content, choice.finish_reason) == ("a red marker", "length")
+    assert [(request.max_tokens > 100, request.tools) for request in model.requests] == [(True, ())] * 2
+
+
+def test_pixels_past_the_bound_wait_or_are_refused_undecoded():
+    inside, most = [], []
+
+    async def slow(request):
+        most.append(len(inside) + 1)
+        inside.append(1)
+        await asyncio.sleep(0.05)
+        inside.pop()
+        return "red"
+
+    def ask(size):
+        return client.chat.completions.create(model="direct", messages=[turn(picture(size=size), "What?")])
+
+    with (
+        serving(ScriptedModel(slow), limits=Limits(max_megapixels=1)) as client,
+        ThreadPoolExecutor(6) as pool,
+    ):
+        assert [reply.answer for reply in pool.map(ask, [(800, 600)] * 6)] == ["red"] * 6
+        with pytest.raises(openai.APIStatusError, match="--max-megapixels"):
+            ask((1001, 1000))
+    assert max(most) <= 2
+
+
+def test_uploads_that_stall_hold_no_place_and_are_timed_out(monkeypatch):
+    monkeypatch.setattr(gate, "STALL_SECONDS", 1.0)
+    with serving(ScriptedModel("red"), limits=Limits(max_queue=1)) as client:
+        stalled = http.client.HTTPConnection("127.0.0.1", client.base_url.port, timeout=20)
+        stalled.request("POST", "/v1/chat/completions", b"{", {"Content-Length": "100"})
+        assert client.chat.completions.create(model="direct", messages=QUESTION).answer == "red"
+        assert stalled.getresponse().status == 408
+
+
+def test_it_stops_without_a_traceback_while_a_request_is_under_way():
+    with MockServer(HANG) as behind:
+        command = ["serve", "-m", "openai/m", "--base-url", behind.url, "-s", "direct", "--port", "0"]
+        with subprocess.Popen(
+            [sys.executable, "-m", "mindseye", *command], stderr=subprocess.PIPE, text=True
+        ) as server:
+            port = int(re.search(r":(\d+)/v1", server.stderr.readline())[1])
+            waiting = http.client.HTTPConnection("127.0.0.1", port, timeout=20)
+            waiting.request(
+                "POST", "/v1/chat/completions", json.dumps({"model": "direct", "messages": QUESTION})
+            )
+            while not behind.requests:
+                time.sleep(0.05)
+            server.send_signal(signal.SIGINT)
+            assert "Traceback" not in server.stderr.read()
+            assert waiting.getresponse().status == 503

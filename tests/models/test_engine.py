@@ -7,30 +7,30 @@ import shutil
 import pytest
 import torch
 from support.local import ask, assert_plain_logits, mixed_requests, noise, one, plain_logits, together
+from support.tiny import ON_THE_ENGINE, ON_THE_PLAIN_PATH
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from mindseye.core.model import Closing
-from mindseye.models.local import LocalModel, vision_kernels
+from mindseye.models.local import LocalModel
 from mindseye.models.local.decoder import _rms_norm
 from mindseye.models.local.engine import Engine
 from mindseye.models.local.paged_attention import GatheredAttention
 from mindseye.models.local.pages import pages_for
+from mindseye.neural import encoders
 from mindseye.neural.worker import on_worker
 
-ARCHITECTURES = ["idefics3", "llava", "qwen2_vl", "qwen2_5_vl", "llava_next"]
 
-
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("architecture", ON_THE_ENGINE + ON_THE_PLAIN_PATH)
 def test_batched_and_cached_logits_equal_plain_ones(architecture, load_tiny, tiny_folder, seen):
     model = load_tiny(architecture, max_rows=4)
     cold, warm = together(model, *mixed_requests()), together(model, *mixed_requests())
-    assert isinstance(model.engine, Engine) == (architecture != "llava_next")
+    assert isinstance(model.engine, Engine) == (architecture in ON_THE_ENGINE)
     assert len(seen) == 2 * len(cold)
     assert_plain_logits(tiny_folder(architecture), seen)
     assert [reply.text for reply in cold] == [reply.text for reply in warm]
 
 
-@pytest.mark.parametrize("architecture", ["idefics3", "qwen2_vl"])
+@pytest.mark.parametrize("architecture", ["idefics3", "qwen2_vl", "gemma3"])
 def test_the_attention_for_accelerators_gives_plain_logits(architecture, load_tiny, tiny_folder, seen):
     model = load_tiny(architecture)
     model.engine.batch.attention = GatheredAttention
@@ -49,17 +49,19 @@ def test_the_norm_for_accelerators_equals_the_processors():
 @pytest.fixture
 def by_head(monkeypatch):
     """As on a processor with bfloat16, for an encoder with enough patches to be taken in parts."""
-    monkeypatch.setattr(vision_kernels, "_fused_attention_is_slow", lambda *_: True)
-    monkeypatch.setattr(vision_kernels, "LEAST_PATCHES", 1)
-    monkeypatch.setattr(vision_kernels, "MOST_SCORES", 50)
+    monkeypatch.setattr(encoders, "_fused_attention_is_slow", lambda *_: True)
+    monkeypatch.setattr(encoders, "LEAST_PATCHES", 1)
+    monkeypatch.setattr(encoders, "MOST_SCORES", 50)
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES[:4])
+@pytest.mark.parametrize(
+    "architecture", ["idefics3", "llava", "qwen2_vl", "qwen2_5_vl", "gemma3", "internvl"]
+)
 def test_vision_attention_by_head_gives_plain_logits(architecture, load_tiny, tiny_folder, seen, request):
     fused = one(load_tiny(architecture), ask(noise(1), "Look."))
     request.getfixturevalue("by_head")
     model = load_tiny(architecture)
-    assert model.network.config.vision_config._attn_implementation == vision_kernels.BY_HEAD
+    assert model.network.config.vision_config._attn_implementation == encoders.BY_HEAD
     assert one(model, ask(noise(1), "Look.")).usage.flops == fused.usage.flops
     together(model, *mixed_requests())
     assert_plain_logits(tiny_folder(architecture), seen)
@@ -95,7 +97,7 @@ def test_rows_hold_a_common_prefix_once_and_it_outlives_the_first(load_tiny, tin
     assert_plain_logits(tiny_folder("idefics3"), seen)
 
 
-@pytest.mark.parametrize("architecture", ["idefics3", "llava", "qwen2_vl"])
+@pytest.mark.parametrize("architecture", ["idefics3", "qwen3_vl", "gemma3"])
 def test_endings_of_one_prompt_are_read_in_one_pass(architecture, load_tiny, tiny_folder, seen, monkeypatch):
     model, passes = load_tiny(architecture), []
     endings = ["Q\n\nOne.", "Q\n\nTwo.\n\nMore.", "Q\n\nOne.", "Other\n\nThree.", "Q\n\nFour."]
@@ -135,7 +137,7 @@ def test_decoding_in_16_bits_is_as_near_to_float32_as_plain_transformers(
 ):
     if not packed:
         # Plain layers, as on a GPU, refuse an input of another precision, which a packed one may convert.
-        monkeypatch.setattr("mindseye.models.local.model.pack_linear_layers", lambda *_: None)
+        monkeypatch.setattr("mindseye.models.local.model.pack_linear_layers", lambda *_, **__: None)
     folder = tiny_folder("idefics3")
     together(LocalModel.load(str(folder), device="cpu", dtype=dtype), *mixed_requests())
     ours = torch.cat([torch.stack(logits) for _, logits, _ in seen])

@@ -47,6 +47,8 @@ def test_a_request_carries_its_own_sampling_settings_and_lossless_pixels():
         "max_tokens": 9,
         "temperature": 0.7,
         "top_p": 1.0,
+        "top_k": -1,
+        "repetition_penalty": 1.0,
         "seed": 5,
     }
     assert asked.images[0].tobytes() == picture("red").pixels().tobytes()
@@ -149,7 +151,7 @@ def test_a_schema_is_sent_where_accepted_and_never_promised(caplog):
     assert first["response_format"]["json_schema"]["schema"] == {"type": "object"}
     assert set(first) - set(second) == {"response_format"}
     assert "in the prompt only" in caplog.text
-    assert RemoteModel("m", base_url=server.url).abilities == {"confidence"}
+    assert "schema" not in RemoteModel("m", base_url=server.url).abilities
 
 
 def test_a_complaint_that_only_mentions_a_parameter_changes_nothing(caplog):

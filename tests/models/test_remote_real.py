@@ -1,63 +1,26 @@
 """A run against a server that others wrote."""
 
 import json
-import os
-import socket
-import subprocess
 import sys
-import time
-from pathlib import Path
 
 import PIL.Image
 import pytest
-from huggingface_hub import snapshot_download
 from support.cli import mindseye
+from support.real_servers import model_copy, running
 
 pytestmark = pytest.mark.real_model
-
-MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
 @pytest.fixture
 def one_tile_model(tmp_path):
-    """As published, the processor enlarges every image to 17 tiles, which is slow on a CPU."""
-    folder = tmp_path / "model"
-    folder.mkdir()
-    published = Path(snapshot_download(MODEL, allow_patterns=["*.json", "*.txt", "*.safetensors"]))
-    for file in published.iterdir():
-        if file.name == "preprocessor_config.json":
-            config = json.loads(file.read_text()) | {"do_image_splitting": False}
-            (folder / file.name).write_text(json.dumps(config))
-        else:
-            (folder / file.name).symlink_to(file)
-    return folder
+    return model_copy(tmp_path / "model", do_image_splitting=False)
 
 
 @pytest.fixture
 def transformers_serve(one_tile_model, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", one_tile_model]
-    command += ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
-    log = tmp_path / "server.log"
-    with log.open("w") as output:
-        server = subprocess.Popen(
-            command, stdout=output, stderr=output, env=os.environ | {"HF_HUB_OFFLINE": "1"}
-        )
-    try:
-        deadline = time.monotonic() + 300
-        while not listens(port):
-            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.2)
-        yield f"http://127.0.0.1:{port}/v1"
-    finally:
-        server.terminate()
-        server.wait()
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+    with running([*command, "--device", "cpu", "--dtype", "float32"], tmp_path / "server.log") as url:
+        yield url
 
 
 def test_a_run_against_transformers_serve(transformers_serve, one_tile_model, tmp_path):

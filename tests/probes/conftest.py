@@ -18,7 +18,9 @@ def model_of(tiny_folder):
     )
 
 
-@pytest.fixture(params=["idefics3", "llava", "qwen2_vl"])
+@pytest.fixture(
+    params=["idefics3", "llava", "qwen2_vl", "smolvlm", "llava_onevision", "internvl", "qwen3_vl", "gemma3"]
+)
 def architecture(request):
     return request.param
 

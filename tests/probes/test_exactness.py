@@ -54,12 +54,14 @@ def plain(model, tiny_folder, architecture, monkeypatch):
 
         monkeypatch.setattr(module, "eager_attention_forward", attend)
         chat, request = model.internals.chat, transcript.request
-        inputs = chat.process(chat.text(request), [chat.picture(image, request) for image in request.images])
+        inputs = chat.process(
+            [chat.text(request)], [[chat.picture(image, request) for image in request.images]]
+        )
         written = torch.tensor([transcript.tokens.ids[len(transcript.tokens.characters) :]], dtype=torch.long)
         inputs["input_ids"] = torch.cat([inputs["input_ids"], written], 1)
         del inputs["attention_mask"]
-        if "mm_token_type_ids" in inputs:
-            inputs["mm_token_type_ids"] = torch.cat([inputs["mm_token_type_ids"], 0 * written], 1)
+        for name in inputs.keys() & {"mm_token_type_ids", "token_type_ids"}:
+            inputs[name] = torch.cat([inputs[name], 0 * written], 1)
         assert inputs["input_ids"][0].tolist() == transcript.tokens.ids
         return network.to(dtype)(**inputs.to(dtype), output_attentions=True)
 
@@ -167,7 +169,7 @@ def test_saliency_agrees_with_finite_differences(model, problem, trace, plain, m
         row, column = divmod(int(block.argmax()), count)
         slope = (loss(layer, row, column, step) - loss(layer, row, column, -step)) / (2 * step)
         assert block.max().item() == pytest.approx(abs(slope), rel=0.02, abs=1e-5)
-        assert block.max() > 1e-4
+        assert block.max() > 1e-4 or model.internals.stack._decoder.windows[layer]
         assert values["layers"][layer][f"{source}_to_{target}"] == pytest.approx(block.sum().item(), rel=1e-4)
     assert all(weight.grad is None for weight in model.network.parameters())
 

@@ -62,7 +62,10 @@ def test_each_span_spells_its_own_text(model, noise, run):
     texts = [spelled(model, transcript, thought.text) for thought in transcript.thoughts]
     assert texts == ["Given (image 3).", "Given: é", "Given: é", "Given: <image>"]
     one = len(transcript.tokens.images[0].encoded.features)
-    assert spelled(model, transcript, "image") == model.internals.chat.image_token * 2 * one
+    assert (
+        spelled(model, transcript, "image")
+        == model.internals.vocabulary.spell([model.network.config.image_token_id]) * 2 * one
+    )
     assert transcript.thoughts[0].picture == transcript.tokens.images[2].places
     bare = transcribe(model.internals, problem, trace, with_thoughts=False)
     assert bare.request.images == problem.images

@@ -62,7 +62,7 @@ def test_no_comparison_is_invented(folder, cost, reason):
     assert reason in matches(folder)["vote"].reason
     assert [one.against for one in summary.comparisons if one.strategy == "zoom"] == ["direct"]
     assert len([one for one in summary.comparisons if one.strategy == "cot"]) == 4
-    assert "cannot be matched" in summary.findings[0].details[0]
+    assert "No comparison with vote" in summary.findings[0].details[0]
 
 
 def test_a_failed_sample_shrinks_its_items_pool(folder):

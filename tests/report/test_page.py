@@ -1,12 +1,19 @@
+import re
 import shutil
+from itertools import pairwise
 
 import pytest
+from support.cli import mindseye as command
 from support.runs import item, new_run, save
-from support.scripted import picture
+from support.scripted import ScriptedModel, picture, text_of
+from support.thinking import detect, middle, scene
 
+import mindseye
 from mindseye.core.trace import Thought
+from mindseye.report import compare_runs, publish
 from mindseye.report import items as gallery
-from mindseye.report import publish
+from mindseye.report.charts import Chart, Mark, Series
+from mindseye.report.figures import cost_axis, share_axis
 from mindseye.store import RunFolder
 
 MARKUP = "</script><!--<script><img src=x onerror=\"document.title='run'\"> {{ 7*7 }} $x$ &amp;"
@@ -17,9 +24,9 @@ def visit(browser):
     """Opens a page, and fails the test if the page has an error or fetches anything."""
     page, faults = browser.new_page(), []
     page.on("pageerror", faults.append)
-    page.on("request", lambda asked: asked.url.endswith("/report.html") or faults.append(asked.url))
+    page.on("request", lambda asked: asked.url.startswith("file:") or faults.append(asked.url))
 
-    def open_page(path, width=1200):
+    def open_page(path, width=1280):
         page.set_viewport_size({"width": width, "height": 900})
         page.goto(path.as_uri())
         return page
@@ -54,10 +61,12 @@ def run(tmp_path):
 
 
 def listed(page):
-    return [text.split(" ")[0] for text in page.locator(".problem p.note:first-child").all_inner_texts()]
+    return [
+        text.split(" ")[0] for text in page.locator("#list .problem p.note:first-child").all_inner_texts()
+    ]
 
 
-@pytest.mark.parametrize("width", [1200, 360])
+@pytest.mark.parametrize("width", [1280, 360])
 def test_markup_stays_text_and_the_page_fits(visit, run, width):
     page = visit(run.report, width)
     assert page.title().startswith("mindseye")
@@ -65,7 +74,7 @@ def test_markup_stays_text_and_the_page_fits(visit, run, width):
     assert page.locator(".question").first.text_content().startswith(MARKUP)
     assert page.locator(".trace > .step p").first.text_content() == MARKUP
     assert page.locator("#verdict li p").first.text_content() == run.findings[0].headline
-    assert page.locator("#accuracy svg:visible").count() == 1
+    assert page.locator("#verdict svg:visible").count() == 1
     assert page.evaluate("document.documentElement.scrollWidth") == width
     sections = page.locator("section").evaluate_all("all => all.map(one => one.id)")
     assert sections == ["verdict", "accuracy", "lifts", "categories", "costs", "items", "repeat"]
@@ -85,9 +94,9 @@ def test_filters_search_and_pages(visit, run):
 
 
 def test_a_trace_shows_its_pictures_in_order(visit, run):
-    pictures = visit(run.report).locator(".item").first.locator("img")
+    pictures = visit(run.report).locator("#list .item").first.locator("img")
     widths = "all => Promise.all(all.map(one => one.decode().then(() => one.naturalWidth)))"
-    assert pictures.evaluate_all(widths) == [64, 30, 512]
+    assert pictures.evaluate_all(widths) == [64, 30, 900]
 
 
 def test_a_run_past_the_limits_keeps_the_telling_items_and_says_so(visit, run, monkeypatch):
@@ -112,3 +121,126 @@ def test_lost_pictures_do_not_stop_the_report(run):
     shutil.rmtree(run.report.parent / "images")
     with RunFolder(run.report.parent) as folder:
         assert publish(folder) == run
+
+
+@pytest.fixture
+def zoomed(tmp_path):
+    """zoom fixes every item, and its placebo some."""
+
+    def script(request):
+        sees = len(request.images) > 1 and (
+            middle(request.images[1]) == (255, 0, 0) or "item 1" in text_of(request)
+        )
+        if "item 3" in text_of(request) and not sees:
+            return ""
+        return "Let me see.\n" * 40 + f"Answer: {'red' if sees else 'blue'}"
+
+    def row(n):
+        image = scene().pixels()
+        image.putpixel((0, 0), (n, n, n))
+        labels = {
+            "answer": ["red", "crimson"],
+            "boxes": [[1, 1, 9, 9]],
+            "category": "long name " * 9 if n else None,
+        }
+        return {"id": f"q{n}", "question": f"Colour of item {n}?", "images": [image], **labels}
+
+    options = {"model": ScriptedModel(script), "tools": [detect], "out": tmp_path}
+    mindseye.evaluate([row(0)], strategies="direct", command=["first"], **options)
+    return mindseye.evaluate(
+        list(map(row, range(24))), strategies="direct,zoom:blank,zoom", command=["second"], **options
+    )
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_first_screen_advises_and_explains(visit, zoomed, width):
+    page = visit(zoomed.summary.report, width)
+    assert re.fullmatch(
+        r"Use zoom: 100% against 0% for direct, for [\d.]+ times the tokens.", page.inner_text("h1")
+    )
+    assert page.locator("#verdict svg:visible").bounding_box()["y"] < 300
+    assert page.locator("#example .chip").all_inner_texts() == ["wrong", "fixed"]
+    assert page.inner_text(".conclusion").startswith("zoom beat direct") and "brackets" in page.inner_text(
+        ".terms"
+    )
+    assert page.inner_text("#repeat pre") == "first\nsecond" and "(no category)" in page.inner_text(
+        "#categories"
+    )
+    assert page.locator("#categories tbody th").first.bounding_box()["width"] < (150 if width < 600 else 900)
+
+
+@pytest.mark.parametrize("at_hand", [True, False])
+def test_a_picture_opens_with_its_boxes_zooms_and_closes(visit, zoomed, at_hand):
+    if not at_hand:
+        shutil.rmtree(zoomed.folder / "images")
+    page = visit(zoomed.summary.report)
+    page.locator("#list .problem .pictures button").first.click()
+    page.wait_for_selector(f"dialog img[src^='{'./images/' if at_hand else 'data:'}']")
+    assert page.locator("dialog .box").all_inner_texts() == ["crop of zoom", "gold box"]
+    before = page.locator("dialog img").bounding_box()["width"]
+    page.get_by_label("Zoom in").click()
+    assert page.locator("dialog img").bounding_box()["width"] > 1.9 * before
+    page.get_by_label("Close").click()
+    assert not page.is_visible("dialog")
+
+
+def test_search_follows_the_strategy_and_links_survive_a_reload(visit, zoomed):
+    page = visit(zoomed.summary.report)
+    page.select_option("#strategy", "zoom")
+    page.fill("#search", "Answer: blue")
+    assert listed(page) == []
+    page.select_option("#strategy", "direct")
+    page.fill("#search", "")
+    page.click("button[value=wrong]")
+    page.reload()
+    assert (page.input_value("#strategy"), page.inner_text("#position")) == ("direct", "1 to 10 of 23")
+    page.click("#list a:text-is('q5')")
+    page.reload()
+    assert listed(page) == ["q5"] and "Also accepted: crimson" in page.inner_text("#list")
+    assert page.locator("#list .folded:visible").first.inner_text().endswith("Answer: blue")
+
+
+def test_a_large_run_says_what_it_reduced_and_whose_errors_it_counts(visit, run, monkeypatch):
+    monkeypatch.setattr(gallery, "_MAX_TRACES_WITH_PROMPTS", 1)
+    monkeypatch.setattr(gallery, "edge_for", lambda _: 96)
+    with RunFolder(run.report.parent, writable=True) as folder:
+        save(folder, "control/sample-0", "!!")
+        publish(folder)
+    said = visit(run.report).inner_text("main")
+    assert all(part in said for part in ("Prompts are left out", "shrunk to 96", "2 are the controls'"))
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_comparison_shows_errors_judges_and_links(visit, tmp_path, width):
+    for name, replies in (("sound", "AAAB" * 25), ("failing", "A" * 22 + "!" * 78)):
+        with new_run(tmp_path / name, 100, settings={"model": name}) as folder:
+            save(folder, "direct", replies)
+            folder._database.write(("UPDATE outcomes SET grader = ?", [(f"rules, judge {name}",)]))
+    compare_runs([tmp_path / "failing", tmp_path / "sound"], tmp_path / "both.html")
+    page = visit(tmp_path / "both.html", width)
+    failing, sound = page.locator(".slices td").all_inner_texts()
+    assert "78 errors" in failing and "n = 22" in failing and "★" not in failing
+    assert (
+        sound.startswith("★ 75.0") and "100 tokens" in sound and page.locator("th:text-is('judge')").count()
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    page.locator("section a").last.click()
+    assert page.url == (tmp_path / "sound" / "report.html").as_uri()
+
+
+def test_the_ticks_of_money_do_not_overprint():
+    marks = [Series("x", "", [Mark(cost, 0.5, "") for cost in (0.000012, 0.000019)])]
+    ticks = Chart(marks, cost_axis("money"), share_axis("")).plots()["narrow"].x.ticks
+    assert ticks and all(b[0] - a[0] > 7 * len(a[1]) for a, b in pairwise(ticks))
+
+
+def test_the_simulator_s_page_defines_its_terms_and_numbers_its_figures(visit, tmp_path):
+    command("simulate", "paper", "--out", tmp_path)
+    page = visit(tmp_path / "index.html", 390)
+    assert [text[:8] for text in page.locator("figcaption b").all_inner_texts()] == [
+        f"Figure {n}" for n in range(1, 6)
+    ]
+    assert page.locator(".caption").count() == page.locator("table").count()
+    assert {"Chain:", "Checkpoint:", "Lift:", "VBP:"} <= set(page.locator("dt").all_inner_texts())
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.locator("img").first.bounding_box()["width"] > 800

@@ -1,6 +1,7 @@
 """The run folder: nothing is paid for twice, and nothing old is mixed in."""
 
 import json
+import shutil
 import sqlite3
 from dataclasses import dataclass
 
@@ -109,7 +110,7 @@ def test_a_changed_prompt_is_refused(run, monkeypatch):
 def test_changed_pixels_under_the_same_path_are_refused(run, data):
     run()
     PIL.Image.new("RGB", (64, 48), "pink").save(data.parent / "2.png")
-    with pytest.raises(InputError, match="item 'q2' with a different images"):
+    with pytest.raises(InputError, match="item 'q2' from before a change to its images"):
         run()
 
 
@@ -187,3 +188,12 @@ def test_changed_parameters_of_a_strategy_are_not_mixed(run):
     run(strategies=[Hint()])
     model, results = run(strategies=[Hint(), Hint("Listen.")])
     assert (len(model.requests), len(results.summary.strategies)) == (4, 2)
+
+
+def test_a_folder_that_is_deleted_during_the_run_is_named(tmp_path):
+    def script(_):
+        shutil.rmtree(tmp_path / "run", ignore_errors=True)
+        return "A"
+
+    with pytest.raises(mindseye.RunStopped, match="deleted or moved"):
+        mindseye.evaluate([{"question": "Why?"}], model=ScriptedModel(script), out=tmp_path / "run")

@@ -63,7 +63,7 @@ def plain_logits(folder, seen, dtype="float32"):
         text = processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
-        options = {"do_resize": False} if network.config.model_type == "idefics3" else {}
+        options = {"do_resize": False} if network.config.model_type in ("idefics3", "smolvlm") else {}
         pictures = [[image.pixels() for image in request.images]] if request.images else None
         inputs = processor(text=[text], images=pictures, return_tensors="pt", **options)
         forced = [*inputs["input_ids"][0].tolist(), *fed, 0]

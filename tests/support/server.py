@@ -54,7 +54,7 @@ class Asked:
 
     def _parts(self, kind):
         for message in self.body.get("messages", ()):
-            content = message["content"]
+            content = message["content"] or ""
             parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
             yield from (part[kind] for part in parts if part["type"] == kind)
 

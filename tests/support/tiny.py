@@ -7,6 +7,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from mindseye.models.local.processor import without_video
 
 TILE = 32
+SQUARE = {"height": TILE, "width": TILE}
 TEMPLATE = (
     "{% for message in messages %}{{ message.role }}: {% for part in message.content %}"
     "{{ part.text if part.type == 'text' else '<image>' }}{% endfor %}<end_of_utterance>\n"
@@ -36,7 +37,7 @@ VISION = {
 }
 
 
-def _tokenizer():
+def _tokenizer(**named):
     vocabulary = {letter: index for index, letter in enumerate(sorted(pre_tokenizers.ByteLevel.alphabet()))}
     bytewise = Tokenizer(models.BPE(vocabulary, []))
     bytewise.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -46,7 +47,10 @@ def _tokenizer():
         ["<end_of_utterance>", "<pad>", "<image>", "<fake_token_around_image>", "<global-img>", *tiles]
     )
     return hf.PreTrainedTokenizerFast(
-        tokenizer_object=bytewise, eos_token="<end_of_utterance>", pad_token="<pad>"
+        tokenizer_object=bytewise,
+        eos_token="<end_of_utterance>",
+        pad_token="<pad>",
+        extra_special_tokens=named or None,
     )
 
 
@@ -125,7 +129,115 @@ def _qwen2_5_vl(tokenizer, shared):
     )
 
 
+def _smolvlm(tokenizer, shared):
+    pictures = hf.SmolVLMImageProcessorPil(
+        size={"longest_edge": 4 * TILE}, max_image_size={"longest_edge": TILE}
+    )
+    processor = without_video(hf.SmolVLMProcessor)(pictures, tokenizer, None, 4, TEMPLATE)
+    return processor, hf.SmolVLMConfig(vision_config=VISION, scale_factor=2, pad_token_id=257, **shared)
+
+
+def _llava_onevision(tokenizer, shared):
+    grid = {"image_grid_pinpoints": [[TILE, TILE], [TILE, 2 * TILE], [2 * TILE, TILE]]}
+    pictures = hf.LlavaOnevisionImageProcessorPil(size=SQUARE, **grid)
+    processor = without_video(hf.LlavaOnevisionProcessor)(pictures, tokenizer, None, 16, "full", TEMPLATE)
+    text = hf.Qwen2Config(vocab_size=len(tokenizer), **TEXT)
+    return processor, hf.LlavaOnevisionConfig(
+        vision_config=hf.SiglipVisionConfig(**VISION), **grid, **shared | {"text_config": text}
+    )
+
+
+def _internvl(_, shared):
+    marks = {"start_image_token": "<img>", "end_image_token": "</img>", "context_image_token": "<image>"}
+    tokenizer = _tokenizer(**marks, video_token="<video>")
+    pictures = hf.GotOcr2ImageProcessorPil(size=SQUARE, max_patches=4)
+    processor = without_video(hf.InternVLProcessor)(pictures, tokenizer, None, 4, TEMPLATE)
+    text = hf.Qwen3Config(vocab_size=len(tokenizer), head_dim=8, **TEXT)
+    return processor, hf.InternVLConfig(
+        vision_config=VISION, image_seq_length=4, **shared | {"text_config": text}
+    )
+
+
+def _qwen3_vl(tokenizer, shared, config=hf.Qwen3VLConfig, text=None, vision=None):
+    processor, older = _qwen2_vl(tokenizer, shared, hf.Qwen3VLProcessor)
+    sizes = {"depth": 2, "hidden_size": 16, "intermediate_size": 32, "num_heads": 2, "patch_size": 4}
+    sizes |= {"out_hidden_size": TEXT["hidden_size"], "num_position_embeddings": 16, "initializer_range": 0.3}
+    common = {name: getattr(older.text_config, name) for name in [*TEXT, "vocab_size", "rope_parameters"]}
+    return processor, config(
+        text_config=common | {"head_dim": 8} | (text or {}),
+        vision_config=sizes | ({"deepstack_visual_indexes": [0, 1]} if vision is None else vision),
+        **{name: getattr(older, name) for name in QWEN_MARKS},
+    )
+
+
+def _qwen3_5(tokenizer, shared):
+    text = {"layer_types": ["linear_attention", "full_attention"], "head_dim": 32}
+    text |= dict.fromkeys(["linear_key_head_dim", "linear_value_head_dim"], 8)
+    text |= dict.fromkeys(["linear_num_key_heads", "linear_num_value_heads"], 2)
+    return _qwen3_vl(tokenizer, shared, hf.Qwen3_5Config, text, {})
+
+
+GEMMA_MARKS = {"boi_token": "<boi>", "eoi_token": "<eoi>", "image_token": "<image>"}
+GEMMA_TEXT = {
+    **TEXT,
+    "head_dim": 8,
+    "sliding_window": 24,
+    "layer_types": ["sliding_attention", "full_attention"],
+}
+
+
+def _gemma3(_, shared):
+    tokenizer = _tokenizer(**GEMMA_MARKS)
+    template = TEMPLATE.replace("<image>", "<boi>")
+    processor = hf.Gemma3Processor(hf.Gemma3ImageProcessorPil(size=SQUARE), tokenizer, template, 4)
+    return processor, hf.Gemma3Config(
+        text_config={**GEMMA_TEXT, "vocab_size": len(tokenizer), "query_pre_attn_scalar": 12},
+        vision_config=VISION,
+        mm_tokens_per_image=4,
+        image_token_index=shared["image_token_id"],
+        initializer_range=0.3,
+    )
+
+
+def _gemma4(_, shared):
+    tokenizer = _tokenizer(**GEMMA_MARKS, audio_token="<audio>", boa_token="<boa>", eoa_token="<eoa>")
+    pictures = hf.Gemma4ImageProcessorPil(patch_size=4, max_soft_tokens=70)
+    processor = without_video(hf.Gemma4Processor)(
+        hf.Gemma4AudioFeatureExtractor(), pictures, tokenizer, None, TEMPLATE
+    )
+    vision = {name: VISION[name] for name in list(VISION)[:4]} | {"num_key_value_heads": 2, "head_dim": 8}
+    per_layer = {"vocab_size_per_layer_input": len(tokenizer), "hidden_size_per_layer_input": 8}
+    return processor, hf.Gemma4Config(
+        text_config={**GEMMA_TEXT, "vocab_size": len(tokenizer), "global_head_dim": 8, **per_layer},
+        vision_config=vision | {"patch_size": 4, "position_embedding_size": 128},
+        image_token_id=shared["image_token_id"],
+    )
+
+
+def _lfm2_vl(tokenizer, shared):
+    """Its image processor needs torchvision."""
+    tokenizer.add_special_tokens({"extra_special_tokens": ["<|image_start|>", "<|image_end|>"]})
+    pictures = hf.Lfm2VlImageProcessor(min_image_tokens=4, max_image_tokens=16, do_image_splitting=False)
+    text = hf.Lfm2Config(vocab_size=len(tokenizer), layer_types=["conv", "full_attention"], **TEXT)
+    vision = {name: VISION[name] for name in list(VISION)[:4]}
+    config = hf.Lfm2VlConfig(vision_config=vision, projector_hidden_size=32, **shared | {"text_config": text})
+    return hf.Lfm2VlProcessor(pictures, tokenizer, TEMPLATE), config
+
+
+ON_THE_ENGINE = [
+    *("idefics3", "smolvlm", "llava", "llava_onevision", "internvl"),
+    *("qwen2_vl", "qwen2_5_vl", "qwen3_vl", "gemma3"),
+]
+ON_THE_PLAIN_PATH = ["llava_next", "qwen3_5", "gemma4"]
 BUILDERS = {
+    "smolvlm": _smolvlm,
+    "llava_onevision": _llava_onevision,
+    "internvl": _internvl,
+    "qwen3_vl": _qwen3_vl,
+    "qwen3_5": _qwen3_5,
+    "gemma3": _gemma3,
+    "gemma4": _gemma4,
+    "lfm2_vl": _lfm2_vl,
     "idefics3": _idefics3,
     "llava": _llava,
     "llava_next": _llava_next,
@@ -142,6 +254,11 @@ def save_tiny_model(architecture, folder, seed=0):
     }
     processor, config = BUILDERS[architecture](tokenizer, shared)
     torch.manual_seed(seed)
-    hf.AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
+    network = hf.AutoModelForImageTextToText.from_config(config)
+    if architecture == "gemma3":
+        # These start at zero, which would hide the image and the norms.
+        for weight in (weight for weight in network.parameters() if not weight.any()):
+            torch.nn.init.normal_(weight, std=0.3)
+    network.save_pretrained(folder)
     processor.save_pretrained(folder)
     return folder

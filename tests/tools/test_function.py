@@ -3,11 +3,13 @@ from enum import StrEnum
 import numpy as np
 import PIL.Image
 import pytest
-from support.scripted import picture
+from support.scripted import ScriptedModel, picture
 from support.thinking import call
 
+from mindseye import Session
 from mindseye.errors import InputError, ToolError
 from mindseye.strategies.actions import menu_line
+from mindseye.strategies.box_formats import Boxes
 from mindseye.tools.function import FunctionTool
 
 
@@ -26,7 +28,7 @@ def channel(photo: PIL.Image.Image, band: Band, labels: list[str] | None = None)
 
 
 def test_the_menu_line_comes_from_the_signature_and_the_docstring():
-    assert menu_line(FunctionTool(channel)) == (
+    assert menu_line(FunctionTool(channel), Boxes(Session(ScriptedModel()))) == (
         '- channel(image: image number, band: "R" or "G", labels: list of string or null = null): '
         "Show one colour channel."
     )

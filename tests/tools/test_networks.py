@@ -22,9 +22,12 @@ def tool_named(name, **options):
 
 
 @pytest.mark.parametrize("family", ["owlvit", "owlv2", "grounding-dino"])
-def test_the_best_box_is_the_one_that_transformers_finds(checkpoint, family):
+@pytest.mark.parametrize("compiled", [False, True])
+def test_the_best_box_is_the_one_that_transformers_finds(checkpoint, family, compiled, monkeypatch):
     from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
+    if not compiled:
+        monkeypatch.setattr("mindseye.neural.native.library", lambda: None)
     folder = checkpoint(family)
     found = call(tool_named("detect", detector=folder), IMAGE, objects=["cat", "dog"], min_score=0)
     processor = AutoProcessor.from_pretrained(folder)
@@ -48,8 +51,8 @@ def test_the_best_box_is_the_one_that_transformers_finds(checkpoint, family):
         scores, boxes = plain["scores"], plain["boxes"].detach().numpy()
     boxes = boxes.clip(0, [96, 64, 96, 64])
     best = (scores.detach().numpy() * (boxes[:, 3] > boxes[:, 1])).argmax()
-    assert found.regions[0].score == pytest.approx(scores[best].item(), abs=1e-4)
-    assert found.regions[0].xyxy(96, 64) == pytest.approx(tuple(boxes[best]), abs=0.05)
+    assert found.regions[0].score == pytest.approx(scores[best].item(), abs=0.005 if compiled else 1e-4)
+    assert found.regions[0].xyxy(96, 64) == pytest.approx(tuple(boxes[best]), abs=0.5 if compiled else 0.05)
     assert found.images[0] != IMAGE and found.usage.flops > 0
 
 

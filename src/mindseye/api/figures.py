@@ -15,6 +15,7 @@ from mindseye.core.model import Model
 from mindseye.core.options import DEFAULT_MODEL, ModelOptions, Settings, pick, refuse_unknown
 from mindseye.core.problem import Problem
 from mindseye.drawing import Figure, check, figures_in, parse_figure, render
+from mindseye.drawing.formula import MAX_LENGTH
 from mindseye.drawing.specs import MAX_SPEC_LENGTH
 from mindseye.errors import InputError, unknown_name
 from mindseye.io.files import writing
@@ -56,6 +57,11 @@ def _figure(spec: str) -> Figure:
     if text.lstrip().startswith("{") or "kind" in text:
         return parse_figure(text)
     figures = figures_in(Problem(question=text))
+    if not figures and (longest := max(map(len, text.split("=")[1:] or [text]))) > MAX_LENGTH:
+        raise InputError(
+            f"{spec[:60]!r} could not be read. If it is a formula, it has {longest:,} characters, "
+            f"and the limit is {MAX_LENGTH:,}."
+        )
     if len(figures) != 1:
         raise InputError(
             f"{spec[:60]!r} holds {len(figures) or 'no'} figures that can be drawn. Give one: JSON such as "

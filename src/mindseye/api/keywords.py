@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
-from mindseye.core.options import AnswerFormat
+from mindseye.core.options import AnswerFormat, BoxFormat
 from mindseye.registry.controls import OwnControl
 
 
@@ -16,6 +16,7 @@ class ModelKeywords(TypedDict, total=False):
     base_url: str | None
     timeout: float
     requests_per_minute: float | None
+    extra_body: dict[str, Any] | str | None
 
 
 class _ReadingKeywords(TypedDict, total=False):
@@ -46,6 +47,8 @@ class AskKeywords(ModelKeywords, total=False):
     answer_by: Literal["auto", "text"]
     system: str | None
     instruction: str | None
+    thinking: Literal["off", "on", "minimal", "low", "medium", "high", "xhigh"] | None
+    box_format: BoxFormat | None
     detector: str
     segmenter: str
     depth_model: str
@@ -85,4 +88,5 @@ class ServeKeywords(AskKeywords, total=False):
     port: int
     max_body_mb: int
     max_queue: int
+    max_megapixels: int
     allow_urls: bool

@@ -22,9 +22,8 @@ from mindseye.core.options import (
 )
 from mindseye.core.record import digest_of
 from mindseye.errors import InputError, unknown_name
-from mindseye.models.remote.endpoint import Endpoint
 from mindseye.registry import load_strategies
-from mindseye.registry.models import check_model_name
+from mindseye.registry.models import check_model_name, server_of
 
 MAX_RUNS = 1_000
 _GROUPS = (RunOptions, Settings, DataOptions, ModelOptions, ToolOptions)
@@ -128,7 +127,7 @@ def _combinations(keys: dict[str, Any], base: Path) -> Iterator[Planned]:
         for group in _GROUPS:
             pick(group, checked)
         pick(PriceOptions, checked).prices()
-        server = Endpoint(options.get("base_url")).url if name.startswith("openai/") else None
+        server = server_of(name, options.get("base_url"))
         apart = {
             key: value for key, value in own.items() if key in ("dtype", "extra_body", *Settings.model_fields)
         }

@@ -13,6 +13,7 @@ from mindseye.api.loading import load_model
 from mindseye.api.run import PathName
 from mindseye.api.study_file import Planned, read_study
 from mindseye.core.options import ModelOptions, RunOptions, Settings, ToolOptions, names_in, pick
+from mindseye.io.text import without_secrets
 from mindseye.registry.strategies import specs_by_name
 from mindseye.report.frontier import Study, Tried, weigh
 from mindseye.store import RunFolder
@@ -62,7 +63,7 @@ def _commands(run: Planned, strategy: str, folder: RunFolder) -> dict[str, str]:
     shared = ["-m", run.model, "-s", spec]
     for name, value in options.items():
         if value is not None and value is not False and name not in ("seed", "generator_base_url"):
-            text = json.dumps(value) if isinstance(value, dict) else str(value)
+            text = without_secrets(json.dumps(value) if isinstance(value, dict) else str(value))
             shared += [f"--{name}".replace("_", "-"), *([] if value is True else [text])]
     shared += [word for file in run.options.get("tools", ()) for word in ("--tools", file)]
     problems = {

@@ -3,6 +3,8 @@
 import re
 import sys
 
+from mindseye.io.text import without_secrets
+
 
 def command_line() -> list[str]:
     """Without the user, password and query of any URL, where keys can hide."""
@@ -10,4 +12,6 @@ def command_line() -> list[str]:
 
 
 def _without_credentials(argument: str) -> str:
+    if argument.removeprefix("--extra-body=").lstrip().startswith("{"):
+        return without_secrets(argument)
     return re.sub(r"(https?://)(?:.*@)?([^?#]*).*", r"\1\2", argument, flags=re.IGNORECASE | re.DOTALL)

@@ -28,8 +28,11 @@ def to_data_url(
 
 
 def from_data_url(url: str) -> Image:
+    return Image.open(data_in(url))
+
+
+def data_in(url: str) -> bytes:
     try:
-        content = base64.b64decode(url.partition(",")[2])
+        return base64.b64decode(url.partition(",")[2])
     except ValueError as error:
         raise InputError(f"The image's data URL is not valid base64 ({error}).") from error
-    return Image.open(content)

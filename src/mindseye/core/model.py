@@ -10,11 +10,12 @@ from pydantic import Field, JsonValue
 from mindseye.core.image import Image
 from mindseye.core.record import Record
 from mindseye.core.usage import Usage
+from mindseye.io.json_text import json_values
 
-Ability = Literal["steer", "schema", "confidence", "attention"]
+Ability = Literal["steer", "schema", "confidence", "attention", "tools"]
 """steer: honours `Request.start` and `Request.closing`. schema: output is valid by construction.
 confidence: honours `Request.want_confidence`, where the server allows.
-attention: honours `Request.attention`."""
+attention: honours `Request.attention`. tools: honours `Request.tools`."""
 
 LONE_LETTER = re.compile(r"\b[A-Z]\b(?!['’]| (?!is\b)[a-z])")
 """A capital that names a choice, unlike those of "A cat" and "I'm"."""
@@ -30,9 +31,26 @@ def answer_start(reply: str) -> int:
     return marks[-1] if marks else 0 if is_json else reply.rstrip().rfind("\n") + 1
 
 
+class FunctionCall(Record):
+    """A call of a tool, as the model wrote it."""
+
+    id: str
+    name: str
+    arguments: str
+    """JSON, unless the model got it wrong."""
+
+    @property
+    def values(self) -> dict[str, Any]:
+        found = next(json_values(self.arguments), None)
+        return found if isinstance(found, dict) else {}
+
+
 class Message(Record):
-    role: Literal["system", "user", "assistant"] = "user"
+    role: Literal["system", "user", "assistant", "tool"] = "user"
     parts: tuple[str | Image, ...]
+    tool_calls: tuple[FunctionCall, ...] = ()
+    call_id: str | None = None
+    """The call that a tool's message answers."""
 
 
 class Closing(Record):
@@ -63,6 +81,19 @@ class Request(Record):
     ignore_eos: bool = False
     attention: tuple[float, float] | None = None
     """Write nothing, and fill `Reply.attention` from the layers between these depths, from 0 to 1."""
+    thinking: str | None = None
+    """off, on or an effort, for a model that has hidden reasoning."""
+    tools: tuple[dict[str, Any], ...] = ()
+    """Functions that the model may call, in OpenAI's form."""
+
+    @property
+    def thinks(self) -> bool:
+        return self.thinking not in (None, "off")
+
+    @property
+    def opening(self) -> str:
+        """All that is written for the model before its own words."""
+        return self.start + (self.closing.cue if self.closing and self.max_tokens == 0 else "")
 
     @property
     def images(self) -> tuple[Image, ...]:
@@ -82,7 +113,8 @@ class Reply(Record):
     stop: Literal["end", "length"] = "end"
     """Why the last written part ended: `closing_text` if there is one, else `text`."""
     reasoning: str | None = None
-    """Hidden reasoning, where a server returns it."""
+    """Hidden reasoning."""
+    tool_calls: tuple[FunctionCall, ...] = ()
     closing_text: str | None = None
     """The line written after a cue with no options."""
     scores: tuple[float | None, ...] = ()

@@ -1,5 +1,6 @@
 """Every option, with its default, its limits and its help. Flags and keywords both come from here."""
 
+import json
 import re
 from collections.abc import Mapping
 from numbers import Real
@@ -7,13 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, JsonValue, ValidationError
 
 from mindseye.core.record import Record
 from mindseye.core.usage import Prices
 from mindseye.errors import InputError, unknown_name
 
 DEFAULT_MODEL = "hf/HuggingFaceTB/SmolVLM-500M-Instruct"
+BoxFormat = Literal["unit", "pixels", "1000", "yx1000"]
 AnswerFormat = Literal["auto", "letter", "text", "index0", "index1"]
 Points = Annotated[
     float, BeforeValidator(lambda one: one / 100 if isinstance(one, Real) and one >= 1 else one)
@@ -56,6 +58,14 @@ class Settings(Record):
         "Your words on the answer's form, in place of ours.", "TEXT", default=None
     )
 
+    thinking: Annotated[
+        Literal["off", "on", "minimal", "low", "medium", "high", "xhigh"] | None,
+        BeforeValidator(lambda one: ("on" if one else "off") if isinstance(one, bool) else one),
+    ] = option("Hidden reasoning: off, on, or an effort such as low or high.", "EFFORT", default=None)
+    box_format: Annotated[BoxFormat | None, BeforeValidator(lambda one: "1000" if one == 1000 else one)] = (
+        option("How the model writes boxes: unit, pixels, 1000 or yx1000.", "FORMAT", default=None)
+    )
+
     def stored(self) -> dict[str, Any]:
         """Settings that came after the first release are left out at their defaults, so old folders match."""
         first = {"seed", "image_size", "enlarge", "temperature", "max_tokens", "answer_by"}
@@ -71,7 +81,9 @@ class _OnDevice(Record):
 class ModelOptions(_OnDevice):
     """How to reach or run a model."""
 
-    dtype: str = option("auto, float32, bfloat16 or float16.", default="auto")
+    dtype: str = option(
+        "auto, float32, bfloat16, float16, or int8 for a quicker run on a CPU.", default="auto"
+    )
     cache_mb: int | None = option("Memory for a local model's caches and batch, in MiB.", default=None, ge=1)
     concurrency: int | None = option(
         "Requests in flight, or rows in a local batch.", default=None, ge=1, le=1024
@@ -81,6 +93,10 @@ class ModelOptions(_OnDevice):
     requests_per_minute: float | None = option(
         "The most requests a minute to a server.", default=None, gt=0, allow_inf_nan=False
     )
+    extra_body: Annotated[
+        dict[str, JsonValue] | None,
+        BeforeValidator(lambda one: json.loads(one) if isinstance(one, str) else one),
+    ] = option("Further fields for every request to a server.", "JSON", default=None)
 
 
 class ToolOptions(_OnDevice):
@@ -126,7 +142,7 @@ class DataOptions(Record):
         "Read the data in this benchmark's format, or in 'none'.", "NAME", default=None
     )
     answer_format: AnswerFormat = option(
-        "How answers name an option: auto, letter, text, index0 (counting from 0) or index1.",
+        "How the gold answers name an option: auto, letter, text, index0 (counting from 0) or index1.",
         "FORMAT",
         default="auto",
     )
@@ -203,6 +219,7 @@ class ServerOptions(Record):
     port: int = option("0 picks a free one.", default=8000, ge=0, le=65535)
     max_body_mb: int = option("The largest request, in MiB.", default=64, ge=1)
     max_queue: int = option("The most requests under way or waiting.", default=128, ge=1)
+    max_megapixels: int = option("The most pixels that requests under way may hold.", default=110, ge=1)
     allow_urls: bool = option("Fetch the images that requests name by http or https.", default=False)
 
 
@@ -232,4 +249,5 @@ def pick(group: type[Group], options: Mapping[str, Any]) -> Group:
     except ValidationError as error:
         fault = error.errors()[0]
         flag = "".join(f"--{name}".replace("_", "-") for name in fault["loc"][:1])
-        raise InputError(f"Bad value for {flag}: {fault['input']!r}. {fault['msg']}.") from error
+        shown = "" if flag == "--extra-body" else f": {fault['input']!r}"
+        raise InputError(f"Bad value for {flag}{shown}. {fault['msg']}.") from None

@@ -92,7 +92,7 @@ def _compare(gold: str, answer: str, places: int | None) -> bool:
 def _limit(seconds: int) -> None:
     """End this process after so long, even in the middle of one multiplication. Zero lifts the limit."""
     if hasattr(signal, "setitimer"):
-        # Processor time, so that a busy machine changes no grade.
+        # CPU time, so that a busy machine changes no grade.
         signal.setitimer(signal.ITIMER_PROF, seconds)
     elif seconds:
         faulthandler.dump_traceback_later(seconds, exit=True)

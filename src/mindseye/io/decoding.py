@@ -52,7 +52,10 @@ def decode_upright(source: Path | Page | bytes | PIL.Image.Image) -> PIL.Image.I
                     pages.check_number(page, getattr(opened, "n_frames", 1), source)
                     opened.seek(page - 1)
                 pixels = _as_seen(opened, name)
-                pixels = pixels.copy() if pixels is opened else pixels
+                # Other formats keep their file, or metadata that would be applied twice.
+                pixels = (
+                    pixels.copy() if pixels is opened and opened.format not in ("JPEG", "PNG") else pixels
+                )
     # A profile or an orientation that was left here would be applied twice.
     pixels.info = {}
     return pixels
@@ -133,7 +136,8 @@ def _as_seen(image: PIL.Image.Image, name: str) -> PIL.Image.Image:
     if image.mode == "F" or image.mode.startswith("I"):
         pixels = _to_eight_bits(image).convert("RGB")
     elif image.has_transparency_data:
-        layers = (image.convert("LA") if image.mode == "La" else image).convert("RGBA")
+        layers = image.convert("LA") if image.mode == "La" else image
+        layers = layers if layers.mode == "RGBA" else layers.convert("RGBA")
         pixels = _flatten(_to_srgb(layers.convert("RGB"), image), layers.getchannel("A"))
     else:
         pixels = _to_srgb(image, image)
@@ -161,7 +165,8 @@ def _to_eight_bits(image: PIL.Image.Image) -> PIL.Image.Image:
 
 def _flatten(colours: PIL.Image.Image, alpha: PIL.Image.Image) -> PIL.Image.Image:
     """On white, unless the picture is white on nothing and would vanish."""
-    on_white = PIL.Image.composite(colours, PIL.Image.new("RGB", colours.size, "white"), alpha)
+    on_white = PIL.Image.new("RGB", colours.size, "white")
+    on_white.paste(colours, mask=alpha)
     vanishes = not any(on_white.convert("L").histogram()[:_ALMOST_WHITE]) and alpha.getbbox()
     return PIL.Image.composite(colours, PIL.Image.new("RGB", colours.size), alpha) if vanishes else on_white
 

@@ -3,6 +3,9 @@
 import re
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_SECRET_FIELD = re.compile(
+    r'("[^"]*(?:key|token|secret|password|credentials?|auth\w*)"\s*:\s*)"(?:[^"\\]|\\.)*"', re.IGNORECASE
+)
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
@@ -21,3 +24,8 @@ def inert(cell: object) -> object:
 def as_typed(cell: object) -> object:
     """Undoes `inert`."""
     return cell[1:] if isinstance(cell, str) and cell.startswith("'") and inert(cell[1:]) == cell else cell
+
+
+def without_secrets(json_text: str) -> str:
+    """With the values of fields such as `api_key` hidden."""
+    return _SECRET_FIELD.sub(r'\1"[hidden]"', json_text)

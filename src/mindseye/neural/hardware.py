@@ -17,7 +17,7 @@ def cpu_has(feature: str) -> bool:
     try:
         return bool(getattr(torch.cpu, f"_is_{feature}_supported")())
     except AttributeError:
-        logger.warning("This torch cannot say whether the processor has %s, so it is not used.", feature)
+        logger.warning("This torch cannot say whether the CPU has %s, so it is not used.", feature)
         return False
 
 
@@ -34,9 +34,10 @@ def pick_device(name: str = "auto") -> torch.device:
 
 
 def pick_dtype(name: str, device: torch.device) -> torch.dtype:
-    if name != "auto":
+    """With int8, only the linear layers' products are in 8 bits, and the rest is as with auto."""
+    if name not in ("auto", "int8"):
         if name not in DTYPES:
-            raise unknown_name("dtype", name, ["auto", *DTYPES])
+            raise unknown_name("dtype", name, ["auto", *DTYPES, "int8"])
         return DTYPES[name]
     if device.type == "cpu":
         # Without instructions for it, bfloat16 is several times slower than float32.

@@ -2,23 +2,30 @@
 
 import logging
 import platform
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import torch
 from torch.nn.functional import gelu, linear
 
+from mindseye.neural import native
 from mindseye.neural.hardware import cpu_has
 
 logger = logging.getLogger(__name__)
 
 # Storing a layer's weights in 16 bits may move them by this share of their norm, which is float32's rounding.
 HALF_TOLERANCE = 2**-24
+ACTIVATIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    "tanh_gelu": partial(gelu, approximate="tanh"),
+    "quick_gelu": lambda input: input * torch.sigmoid(1.702 * input),
+}
 
 
 class _PackedLinear(torch.nn.Linear):
     packed: Any
     precision: torch.dtype
+    activation: str | None = None
 
     @property
     def weight(self) -> torch.Tensor:  # type: ignore[override]
@@ -26,7 +33,14 @@ class _PackedLinear(torch.nn.Linear):
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         # The packed kernels have no derivative.
-        return linear(input, self.weight, self.bias) if input.requires_grad else self.multiply(input)
+        if not input.requires_grad:
+            return self.multiply(input)
+        output = linear(input, self.weight, self.bias)
+        return ACTIVATIONS[self.activation](output) if self.activation else output
+
+    def fuse(self, activation: str) -> bool:
+        """Whether the layer now applies the activation itself, which saves a pass over its output."""
+        return False
 
     @staticmethod
     def pack(weight: torch.Tensor, bias: torch.Tensor | None) -> Any:
@@ -66,7 +80,12 @@ class _HalfStored(_PackedLinear):
 class _Blocked(_PackedLinear):
     """oneDNN, which would otherwise lay the weights out again in every call."""
 
-    activation: tuple[str, list[float], str] = ("none", [], "")
+    _after: tuple[str, list[float], str] = ("none", [], "")
+
+    def fuse(self, activation: str) -> bool:
+        if activation == "tanh_gelu":
+            self.activation, self._after = activation, ("gelu", [], "tanh")
+        return self.activation is not None
 
     @staticmethod
     def pack(weight: torch.Tensor, bias: torch.Tensor | None) -> Any:
@@ -78,33 +97,59 @@ class _Blocked(_PackedLinear):
 
     def multiply(self, input: torch.Tensor) -> torch.Tensor:
         output: torch.Tensor = torch.ops.mkldnn._linear_pointwise.default.op(
-            input, self.packed, self.bias, *self.activation
+            input, self.packed, self.bias, *self._after
         )
         return output
 
 
-class _BlockedWithGelu(_Blocked):
-    activation = ("gelu", [], "tanh")
+class _Compiled(_PackedLinear):
+    """Our own kernel, in bfloat16."""
 
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        output = super().forward(input)
-        return gelu(output, approximate="tanh") if input.requires_grad else output
+    def fuse(self, activation: str) -> bool:
+        self.activation = activation
+        self.packed.activate(activation)
+        return True
+
+    @staticmethod
+    def pack(weight: torch.Tensor, bias: torch.Tensor | None) -> Any:
+        return native.Weights(weight, bias, eight_bits=False)
+
+    def unpack(self) -> torch.Tensor:
+        weight: torch.Tensor = self.packed.plain()
+        return weight
+
+    def multiply(self, input: torch.Tensor) -> torch.Tensor:
+        output: torch.Tensor = self.packed.multiply(input)
+        return output
 
 
-def fuse_tanh_gelu(layer: Any) -> bool:
-    """Whether the layer now applies the activation itself, which saves a pass over its output."""
-    if type(layer) is _Blocked:
-        layer.__class__ = _BlockedWithGelu
-    return type(layer) is _BlockedWithGelu
+class _CompiledInEightBits(_Compiled):
+    @staticmethod
+    def pack(weight: torch.Tensor, bias: torch.Tensor | None) -> Any:
+        return native.Weights(weight, bias, eight_bits=True)
 
 
-def pack_linear_layers(network: torch.nn.Module, precision: torch.dtype) -> None:
+def fuse_activation(layer: Any, activation: str) -> bool:
+    return isinstance(layer, _PackedLinear) and layer.fuse(activation)
+
+
+def compile_linear_layers(network: torch.nn.Module, *, eight_bits: bool = False) -> None:
+    """Products in bfloat16 or 8 bits, whatever the precision of the rest. It needs `native.library()`."""
+    for layer in _plain_layers(network):
+        _convert(layer, _CompiledInEightBits if eight_bits else _Compiled, layer.weight.detach())
+
+
+def pack_linear_layers(network: torch.nn.Module, precision: torch.dtype, *, eight_bits: bool = False) -> None:
     """The packed weights replace the plain ones, so afterwards the network can be run but not moved."""
-    if platform.machine().lower() not in ("x86_64", "amd64") or not torch.backends.mkldnn.is_available():
-        return
-    layers = [layer for layer in network.modules() if type(layer) is torch.nn.Linear and layer.weight.is_cpu]
-    for layer in layers:
-        _pack(layer, precision)
+    if precision == torch.bfloat16 and _plain_layers(network) and native.library():
+        compile_linear_layers(network, eight_bits=eight_bits)
+    elif platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available():
+        for layer in _plain_layers(network):
+            _pack(layer, precision)
+
+
+def _plain_layers(network: torch.nn.Module) -> list[torch.nn.Linear]:
+    return [layer for layer in network.modules() if type(layer) is torch.nn.Linear and layer.weight.is_cpu]
 
 
 def _pack(layer: Any, precision: torch.dtype) -> None:
@@ -141,6 +186,6 @@ def _works(kind: type[_PackedLinear], precision: torch.dtype) -> bool:
 
 def _fits_half(weight: torch.Tensor) -> bool:
     """True of checkpoints that were saved in 16 bits, which most are, at whatever precision they run."""
-    # In parts that stay in the processor's cache.
+    # In parts that stay in the CPU's cache.
     moved = torch.stack([part.half().float().sub_(part).norm() for part in weight.flatten().split(2**17)])
     return bool(moved.norm() <= HALF_TOLERANCE * weight.norm())

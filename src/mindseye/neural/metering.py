@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import torch
@@ -12,6 +13,9 @@ from torch.utils.flop_counter import FlopCounterMode
 from mindseye.core.usage import Usage
 
 Result = TypeVar("Result")
+
+OUTSIDE_TORCH = SimpleNamespace(flops=0)
+"""The running total of kernels that torch's counter cannot see."""
 
 
 def linear_weights(module: torch.nn.Module) -> int:
@@ -29,7 +33,7 @@ def _attention(query: torch.Size, key: torch.Size, *_: Any, **__: Any) -> int:
 
 
 def flop_counter() -> FlopCounterMode:
-    """torch's counter, taught the processor kernels that it would count as free."""
+    """torch's counter, taught the CPU kernels that it would count as free."""
     kernels: dict[tuple[str, str], Callable[..., int]] = {
         ("aten", "_scaled_dot_product_flash_attention_for_cpu"): _attention,
         ("mkldnn", "_linear_pointwise"): _linear,
@@ -46,9 +50,10 @@ def flop_counter() -> FlopCounterMode:
 
 def metered(forward: Callable[[], Result], flops: float | None = None) -> tuple[Result, Usage]:
     """Counting slows a pass by about a tenth, so give `flops` where an earlier pass has told them."""
-    started, counter = time.perf_counter(), flop_counter()
+    started, counter, before = time.perf_counter(), flop_counter(), OUTSIDE_TORCH.flops
     with torch.inference_mode(), counter if flops is None else nullcontext():
         result = forward()
     if torch.accelerator.is_available():
         torch.accelerator.synchronize()
-    return result, Usage(flops=flops or counter.get_total_flops(), seconds=time.perf_counter() - started)
+    flops = flops or counter.get_total_flops() + OUTSIDE_TORCH.flops - before
+    return result, Usage(flops=flops, seconds=time.perf_counter() - started)

@@ -1,5 +1,6 @@
 """Loading from the Hugging Face hub or a folder, with failures that say what to do."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,6 +19,12 @@ def loading(name: str, what: str) -> Iterator[None]:
     # The loaders raise many unrelated types for a wrong name, a broken file or a missing package.
     except Exception as error:
         cause = " ".join(str(error).split())[:400]
+        if needed := re.search("torchvision|num2words", str(error), re.IGNORECASE):
+            raise InputError(
+                f"Loading {name!r} needs the package {needed[0].lower()!r}. Install the 'processors' extra: "
+                "pip install '.[processors]' in the mindseye checkout. "
+                "Its torchvision must be built for your torch."
+            ) from error
         raise InputError(
             f"Cannot load {name!r} as {what}. Check the name, or the folder and its files. The cause: {cause}"
         ) from error

@@ -34,7 +34,10 @@ def measure_attention(stack: Stack, shown: Transcript, bare: Transcript) -> Meas
 def _read_after(stack: Stack, wanted: Transcript, known: Transcript, reading: Reading) -> Reading:
     """Read only from the first token at which the two differ."""
     length = min(wanted.last, known.last)
-    same = (wanted.tokens.embeddings[0, :length] == known.tokens.embeddings[0, :length]).all(1)
+    width = reading.hidden.shape[-1]
+    same = (wanted.tokens.embeddings[0, :length, :width] == known.tokens.embeddings[0, :length, :width]).all(
+        1
+    )
     start = int(same.cumprod(0).sum())
     return stack.read(wanted.tokens, start=start, earlier=reading, watch=wanted.last)
 

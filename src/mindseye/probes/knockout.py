@@ -78,10 +78,10 @@ def read_blocked(
     if start == len(blocked):
         return intact.hidden
     stretch = stack.stretch(tokens, start)
-    allowed = stretch.causal & ~blocked[start:].to(stretch.causal.device)
+    cut = blocked[start:].to(intact.hidden.device)
     hidden = intact.inputs[layers[0]][:, start - len(blocked) :]
     for layer in range(layers[0], stack.layers):
-        hidden, _ = stack.run_layer(layer, hidden, stretch, intact, allowed if layer in layers else None)
+        hidden, _ = stack.run_layer(layer, hidden, stretch, intact, cut if layer in layers else None)
     return torch.cat([intact.hidden[:, :start], hidden], dim=1)
 
 

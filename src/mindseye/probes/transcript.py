@@ -59,6 +59,8 @@ def transcribe(
     """Without its thoughts, a transcript keeps all else: the instruction, the reasoning and the answer."""
     call = answering_call(trace)
     request, sections = call.request, find_sections(call.request, problem, trace.thoughts)
+    if request.thinks or request.tools:
+        raise ModelError("The probes cannot follow hidden reasoning or a model's own tool calls.")
     if not with_thoughts:
         request = without_thoughts(request, sections)
         sections = Sections(find_sections(request, problem, ()).question, [])

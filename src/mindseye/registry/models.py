@@ -1,6 +1,8 @@
 """Models by `provider/name`."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from mindseye.core.model import Model
 from mindseye.core.options import ModelOptions
@@ -8,10 +10,23 @@ from mindseye.errors import InputError, needs_extra
 from mindseye.neural.worker import on_worker
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing torch and transformers makes a million objects and no garbage to search them for."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def _local(name: str, options: ModelOptions) -> Model:
-    if options.base_url:
-        raise InputError(f"--base-url is for models on a server. Write the model as openai/{name}.")
-    with needs_extra("local", "A local model"):
+    if options.base_url or options.extra_body:
+        flag = "--base-url" if options.base_url else "--extra-body"
+        raise InputError(f"{flag} is for models on a server. Write the model as openai/{name}.")
+    with needs_extra("local", "A local model"), _collector_paused():
         from mindseye.models.local import LocalModel
 
     return on_worker(
@@ -34,6 +49,7 @@ def _remote(name: str, options: ModelOptions) -> Model:
         concurrency=options.concurrency,
         timeout=options.timeout,
         requests_per_minute=options.requests_per_minute,
+        extra_body=options.extra_body,
     )
 
 
@@ -43,6 +59,15 @@ PROVIDERS: dict[str, Callable[[str, ModelOptions], Model]] = {"hf": _local, "ope
 def load_model(spec: str, options: ModelOptions | None = None) -> Model:
     provider, name = check_model_name(spec)
     return PROVIDERS[provider](name, options or ModelOptions())
+
+
+def server_of(spec: str, base_url: str | None) -> str | None:
+    if not spec.startswith("openai/"):
+        return None
+    # It brings the SDK, whose import takes half a second.
+    from mindseye.models.remote.endpoint import Endpoint
+
+    return Endpoint(base_url).url
 
 
 def check_model_name(spec: str) -> tuple[str, str]:

@@ -17,10 +17,10 @@ from mindseye.report.costs import itemise, per_item
 from mindseye.report.coverage import USUAL_TARGETS, Coverage
 from mindseye.report.evidence import evidence_of
 from mindseye.report.faults import tool_failures, why_unparsed
-from mindseye.report.findings import conclude, find
+from mindseye.report.findings import advise, conclude, find, is_placebo
 from mindseye.report.looks import Ledger
 from mindseye.report.pairs import Pair, against_baseline, sides_of
-from mindseye.report.scoresheet import DIRECT, Column, Scoresheet, load
+from mindseye.report.scoresheet import DIRECT, NO_CATEGORY, Column, Scoresheet, load
 from mindseye.report.summary import Comparison, Kind, Match, Score, StrategySummary, Summary
 from mindseye.report.terminal import PrintedSummary
 from mindseye.stats import ALPHA, Floats
@@ -72,6 +72,19 @@ def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
     control_cost = Usage.total(_total_cost(column) for column in results.controls.values())
     facts = folder.facts
     data = facts.data or Data()
+    strategies = {name: _strategy(folder, results, name, comparisons, failures[name]) for name in order}
+    advised, advice = advise(strategies, comparisons, results.unit)
+    lifts = {
+        one.strategy: one.lift for one in comparisons if one.kind == "baseline" and one.verdict == "helps"
+    }
+    findings.sort(
+        key=lambda one: (one.strategy not in lifts, is_placebo(one.strategy), -lifts.get(one.strategy, 0))
+    )
+    parts = {name: results.categories[name] for name in sorted(largest)}
+    if parts and len(
+        rest := np.setdiff1d(np.arange(len(results.rows)), np.concatenate([*results.categories.values()]))
+    ):
+        parts[NO_CATEGORY] = rest
     return PrintedSummary(
         model=facts.settings.get("model"),
         data=data.name,
@@ -83,16 +96,18 @@ def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
         scorer=facts.scorer,
         score_by=facts.score_by,
         imported=facts.imported,
-        strategies={name: _strategy(folder, results, name, comparisons, failures[name]) for name in order},
+        strategies=strategies,
+        advice=advice,
+        advised=advised,
         comparisons=tuple(comparisons),
         conclusion=conclude(comparisons),
-        findings=tuple(sorted(findings, key=lambda finding: finding.verdict != "helps")),
+        findings=tuple(findings),
         controls=tuple(matches),
         curves={ladder.name: ladder.curve() for ladder in controls},
         control_cost=itemise(control_cost, results.prices) if controls else None,
         control_errors=sum(column.statuses["error"] for column in results.controls.values()),
         ablations=read_ablations(results, comparisons),
-        categories=slices(results, {name: results.categories[name] for name in sorted(largest)}),
+        categories=slices(results, parts),
         difficulty=factors.by_difficulty(results, facts.descriptions),
         vbp=factors.by_vbp(results, facts.vbp),
         ratings=factors.summarise_ratings(results, facts.ratings),

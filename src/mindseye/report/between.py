@@ -169,7 +169,6 @@ def _as_one(runs: Sequence[Lined]) -> Lined:
                 np.where(asked, values, 0).sum(axis=0) / asked.sum(axis=0)
                 for values in ([side.scores for side in own], [side.readable for side in own])
             )
-        sides[name] = Side(
-            scores, readable, np.logical_or.reduce([side.failed for side in own]), asked.any(axis=0)
-        )
+        failed = np.logical_or.reduce([side.failed for side in own])
+        sides[name] = Side(scores, readable, failed, np.logical_or.reduce(asked))
     return Lined(tuple(path for run in runs for path in run.paths), runs[0].scoring, sides)

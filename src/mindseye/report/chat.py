@@ -8,12 +8,10 @@ from mindseye.core.dataurl import to_data_url
 from mindseye.core.image import Image
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Trace
+from mindseye.report.findings import is_placebo
 from mindseye.report.scoresheet import chosen_strategies
 from mindseye.session.prompts import ANSWER_CUE, state_question
 from mindseye.store import RunFolder
-
-# Their thoughts are not about the item.
-_PLACEBOS = (":blank", ":swapped")
 
 
 def chats(
@@ -29,7 +27,7 @@ def chats(
         return {"type": "image_url", "image_url": {"url": url}}
 
     for strategy in chosen_strategies(folder, strategies):
-        for outcome in () if any(mark in strategy for mark in _PLACEBOS) else folder.outcomes(strategy):
+        for outcome in () if is_placebo(strategy) else folder.outcomes(strategy):
             wanted = outcome.grade.correct and (ids is None or outcome.id in ids)
             if not (wanted and (trace := folder.trace(outcome.id, strategy)) and trace.answer):
                 continue

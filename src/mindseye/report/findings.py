@@ -1,10 +1,11 @@
 """The verdict in words, the same in the terminal and on the page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from mindseye.core.units import Unit
 from mindseye.report import wording
 from mindseye.report.comparing import LIFT_WORTH_SHOWING
-from mindseye.report.summary import Comparison, Finding, Match
+from mindseye.report.summary import Comparison, Finding, Match, StrategySummary
 
 
 def find(
@@ -33,7 +34,7 @@ def find(
         if match.strategy == strategy and match.reason and not wording.is_oracle(match.control):
             unmatched.setdefault(match.reason, []).append(match.control)
     details += [
-        f"{wording.listed(names)} cannot be matched: {reason}." for reason, names in unmatched.items()
+        f"No comparison with {wording.listed(names)}: {reason}." for reason, names in unmatched.items()
     ]
     sentences = [f"{opening}.", *([base.note or ""] if base and in_doubt(base) else [])]
     sentences += _at_equal_cost(controls)
@@ -48,6 +49,48 @@ def find(
     )
 
 
+def is_placebo(strategy: str) -> bool:
+    return ":blank" in strategy or ":swapped" in strategy
+
+
+def advise(
+    strategies: Mapping[str, StrategySummary], comparisons: Sequence[Comparison], unit: Unit | None
+) -> tuple[str | None, str | None]:
+    """The best strategy that beats the baseline and loses to no control, and a sentence that says so."""
+    if not (against_base := [one for one in comparisons if one.kind == "baseline"]):
+        return None, None
+    baseline = against_base[0].against
+    outdone = {
+        one.strategy: one.against for one in comparisons if one.kind == "control" and one.verdict == "hurts"
+    }
+    winners = [
+        one.strategy for one in against_base if one.verdict == "helps" and not is_placebo(one.strategy)
+    ]
+
+    def cost(name: str) -> float:
+        return (unit and strategies[name].cost[unit]) or 0
+
+    def score(name: str) -> str:
+        return f"{100 * (strategies[name].score or 0):.0f}%"
+
+    if not winners:
+        return (
+            None,
+            f"Keep {baseline} for now: it scores {score(baseline)}, and nothing was shown to beat it.",
+        )
+    best = max(winners, key=lambda name: (name not in outdone, strategies[name].score, -cost(name)))
+    measure = {"flops": "compute", "money": "cost"}.get(unit or "", unit)
+    price = (
+        f", for {cost(best) / cost(baseline):.1f} times the {measure}"
+        if cost(best) and cost(baseline)
+        else ""
+    )
+    gain = f"{score(best)} against {score(baseline)} for {baseline}{price}"
+    if best in outdone:
+        return None, f"Spend the compute on {outdone[best]} instead: it beats {best}, which scores {gain}."
+    return best, f"Use {best}: {gain}."
+
+
 def conclude(comparisons: Sequence[Comparison]) -> str | None:
     """A strategy earns its compute only by beating the baseline and every control that could be matched."""
     against_base = [one for one in comparisons if one.kind == "baseline"]
@@ -55,8 +98,8 @@ def conclude(comparisons: Sequence[Comparison]) -> str | None:
         return None
     baseline = against_base[0].against
     winners: dict[str, list[str]] = {}
-    for base in against_base:
-        if base.verdict != "helps":
+    for base in sorted(against_base, key=lambda one: -one.lift):
+        if base.verdict != "helps" or is_placebo(base.strategy):
             continue
         controls = [one for one in comparisons if one.kind == "control" and one.strategy == base.strategy]
         unbeaten = [one.against for one in controls if one.verdict != "helps"]
@@ -69,6 +112,10 @@ def conclude(comparisons: Sequence[Comparison]) -> str | None:
         winners.setdefault(rest, []).append(base.strategy)
     sentences = [f"{wording.listed(names)} beat {baseline}{rest}." for rest, names in winners.items()]
     sentences = sentences or [f"No strategy was shown to beat {baseline}."]
+    if placebos := [
+        one.strategy for one in against_base if one.verdict == "helps" and is_placebo(one.strategy)
+    ]:
+        sentences.append(f"{wording.listed(placebos)} beat {baseline} with no real thought, as a placebo.")
     if losers := [one.strategy for one in against_base if one.verdict == "hurts"]:
         sentences.append(f"{wording.listed(losers)} did worse than {baseline}.")
     if doubted := list(dict.fromkeys(one.strategy for one in comparisons if in_doubt(one))):

@@ -15,14 +15,13 @@ from mindseye.io.text import printable
 from mindseye.report import figures, tables, terminal, wording
 from mindseye.report.between import Lineup
 from mindseye.report.charts import Chart, Mark, Series
+from mindseye.report.findings import is_placebo
 from mindseye.report.page import REPORT_NAME, link_from, write_page
 from mindseye.report.summary import Summary
 from mindseye.stats import ALPHA, Floats, Indices, accuracy_interval, holm, paired_lift
 from mindseye.store import RunFolder
 
 PAGE_NAME = "study.html"
-# These show what matters, and are no way to answer new files.
-_NOT_FOR_USE = (":blank", ":swapped", "given")
 
 
 @dataclass(frozen=True)
@@ -137,7 +136,7 @@ def weigh(tried: Sequence[Tried], target: float | None, top: Path) -> Study:
         ([by_path[path] for path in lined.paths], name, np.where(side.failed, 0, side.scores))
         for lined in lineup.by_setup()
         for name, side in lined.sides.items()
-        if name in by_path[lined.paths[0]].commands and not any(mark in name for mark in _NOT_FOR_USE)
+        if name in by_path[lined.paths[0]].commands and _is_for_use(name)
     ]
     found = [one for one in found if not np.isnan(one[2]).all()]
     priced = all(one.cost["money"] is not None for run in tried for one in run.summary.strategies.values())
@@ -172,6 +171,11 @@ def weigh(tried: Sequence[Tried], target: float | None, top: Path) -> Study:
     reports = {path: Path(path) / REPORT_NAME for path in by_path}
     write_page("study.html", made.report, study=made, reports=reports, link=partial(link_from, made.report))
     return made
+
+
+def _is_for_use(strategy: str) -> bool:
+    """The others show what matters, and are no way to answer new files."""
+    return not is_placebo(strategy) and strategy.partition(":")[0] != "given"
 
 
 def _setup(

@@ -1,17 +1,19 @@
 """The items and their traces, as JSON for the page's script."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from mindseye.core.image import Image
+from mindseye.core.problem import Corners
 from mindseye.core.trace import ModelCall, Thought, ToolCall, Trace
 from mindseye.report import wording
+from mindseye.report.evidence import crops_shown
 from mindseye.report.scoresheet import Scoresheet
-from mindseye.report.thumbnails import MAX_PICTURES, thumbnails
+from mindseye.report.thumbnails import MAX_PICTURES, edge_for, thumbnails
 from mindseye.store import RunFolder
 
 MAX_ITEMS = 10_000
@@ -28,7 +30,7 @@ class Gallery:
         self._folder = folder
         self._results = results
         self._pictures: dict[str, int] = {}
-        self._without_traces = 0
+        self._without_traces = self._longest_edge = 0
         self._with_prompts = len(results.rows) * len(results.strategies) <= _MAX_TRACES_WITH_PROMPTS
 
     def items(self) -> Iterator[str]:
@@ -41,7 +43,14 @@ class Gallery:
 
     def pictures(self) -> Iterator[str]:
         paths = [self._folder.image_path(digest) for digest in islice(self._pictures, MAX_PICTURES)]
-        return map(json.dumps, thumbnails(paths))
+        made = zip(paths, thumbnails(paths), strict=True)
+        return (json.dumps(url and {"url": url, "name": path.name}) for path, url in made)
+
+    def reductions(self) -> Iterator[str]:
+        if not self._with_prompts:
+            yield f"Prompts are left out of runs with over {_MAX_TRACES_WITH_PROMPTS:,} results."
+        if self._longest_edge > (edge := edge_for(min(len(self._pictures), MAX_PICTURES))):
+            yield f"Pictures are shrunk to {edge:,} pixels. Click one for the run folder's original."
 
     def omissions(self) -> Iterator[str]:
         if (items := len(self._results.rows)) > MAX_ITEMS:
@@ -71,7 +80,7 @@ class Gallery:
                 results.append(None)
                 continue
             score, cost = column.scores[row], column.cost(self._results.unit)[row]
-            result = {
+            result: dict[str, Any] = {
                 "status": status,
                 "correct": None if np.isnan(score) else int(score),
                 "partial": f"{score:.2f}" if 0 < score < 1 else None,
@@ -82,6 +91,9 @@ class Gallery:
             }
             if with_traces and (trace := self._folder.trace(item_id, name)):
                 result |= self._trace(trace)
+                result["crops"] = [
+                    self._box(crop.of, crop.window) for crop in crops_shown(example.problem, trace)
+                ]
             results.append(_filled(result))
         return _filled(
             {
@@ -89,7 +101,12 @@ class Gallery:
                 "id": item_id,
                 "question": _clip(example.problem.question),
                 "choices": [_clip(choice) for choice in example.problem.choices],
-                "answer": example.answer,
+                "answer": example.answer and _clip(example.answer),
+                "accepted": [_clip(other) for other in example.also_accepted[:50]],
+                "boxes": [
+                    self._box(image, box) for image in example.problem.images[:1] for box in example.boxes
+                ],
+                "files": list(example.files),
                 "category": example.category,
                 "images": images,
                 "results": results,
@@ -128,7 +145,16 @@ class Gallery:
             {"kind": kind, "asked": _clip(asked), "text": _clip(text), "images": self._numbers(images)}
         )
 
-    def _numbers(self, images: Iterable[Image]) -> list[int]:
+    def _box(self, image: Image, corners: Corners) -> list[float]:
+        """The picture's number, and then the corners as shares of it."""
+        sizes = (image.width, image.height) * 2
+        return [
+            *self._numbers([image]),
+            *(round(edge / (size or 1), 4) for edge, size in zip(corners, sizes, strict=True)),
+        ]
+
+    def _numbers(self, images: Sequence[Image]) -> list[int]:
+        self._longest_edge = max([self._longest_edge, *(max(image.width, image.height) for image in images)])
         return [self._pictures.setdefault(image.digest, len(self._pictures)) for image in images]
 
 

@@ -16,7 +16,7 @@ from mindseye.io.files import replacing
 from mindseye.report import figures, findings, tables, wording
 from mindseye.report.analysis import analyse
 from mindseye.report.items import Gallery, to_script
-from mindseye.report.scoresheet import load
+from mindseye.report.scoresheet import NO_CATEGORY, load
 from mindseye.report.summary import Summary
 from mindseye.store import RunFolder
 
@@ -43,12 +43,15 @@ def publish(
     results = load(folder, strategies, ids)
     summary = analyse(folder, replace(results, target=target or results.target))
     out = out or folder.path / REPORT_NAME
-    command = folder.facts.command
+    commands = filter(None, (*folder.facts.earlier_commands, folder.facts.command))
     script_settings = {
         "strategies": list(summary.strategies),
         "styles": list(figures.styles(summary).values()),
         "baseline": summary.baseline,
         "methods": wording.METHOD_NAMES,
+        "advised": summary.advised,
+        "originals": link_from(out, folder.path / "images"),
+        "noCategory": NO_CATEGORY,
     }
     write_page(
         "report.html",
@@ -56,7 +59,7 @@ def publish(
         summary=summary,
         gallery=Gallery(folder, results),
         script_settings=to_script(script_settings),
-        command=shlex.join(command) if command else None,
+        command="\n".join(map(shlex.join, commands)),
         recipe=recipe(folder, summary),
         probes=[one for _, one in sorted(folder.facts.probes.items()) if one.strategy in summary.strategies],
     )

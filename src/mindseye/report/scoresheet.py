@@ -19,6 +19,7 @@ from mindseye.stats.clusters import links
 from mindseye.store import RunFolder
 
 DIRECT = "direct"
+NO_CATEGORY = "(no category)"
 
 
 class Tally:

@@ -195,6 +195,9 @@ class Summary(Record):
     """Whether the replies were made elsewhere."""
     strategies: dict[str, StrategySummary]
     comparisons: tuple[Comparison, ...]
+    advice: str | None = None
+    """Which strategy to use, with its score and cost."""
+    advised: str | None = None
     conclusion: str | None
     """The findings in a sentence."""
     findings: tuple[Finding, ...]

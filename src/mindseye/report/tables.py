@@ -25,6 +25,32 @@ def subject(summary: Summary) -> str:
     return f"{summary.model or 'Replies'} on {data}: {items}"
 
 
+TERMS = {
+    "lift": "The gain in points on the same items. The brackets after it hold the range in which "
+    "the true gain very likely lies (its 95% interval).",
+    "vote": "The same compute spent on asking several times and taking the commonest answer.",
+    "best-of-n": "Right if any of those answers is. It takes the gold answer, so it is a ceiling "
+    "and not a method.",
+    "resolution": "The same compute spent on showing the model a larger image.",
+    "cluster": "Items that share an image, a group or their wording. The tests count each cluster once.",
+    "group": "Items that the data ties together. A group is right only if all its items are.",
+}
+
+
+def glossary(summary: Summary) -> list[tuple[str, str]]:
+    """The terms that this run's page uses, in plain words."""
+    rivals = {match.control for match in summary.controls}
+    used = {
+        "lift": bool(summary.comparisons),
+        "vote": "vote" in rivals,
+        "best-of-n": "vote" in rivals,
+        "resolution": "resolution" in rivals,
+        "cluster": summary.clusters < summary.items,
+        "group": any(one.groups for one in summary.strategies.values()),
+    }
+    return [(term, meaning) for term, meaning in TERMS.items() if used[term]]
+
+
 def accuracy_table(summary: Summary, *, with_costs: bool) -> Table:
     strategies = summary.strategies.values()
     columns: dict[str, Callable[[StrategySummary], str]] = {

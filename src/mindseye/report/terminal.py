@@ -50,6 +50,7 @@ def verdict(summary: Summary) -> list[str]:
         lines += [*paragraphs([finding.headline], "- "), *paragraphs(finding.details, "  ")]
     if summary.conclusion:
         lines += paragraphs([f"In short: {summary.conclusion}"])
+    lines += paragraphs([summary.advice] if summary.advice else [])
     if caveat := tables.missing_controls(summary):
         lines += paragraphs([caveat])
     return lines

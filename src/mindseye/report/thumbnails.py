@@ -17,14 +17,20 @@ MAX_PICTURES = 40_000
 # All pictures share these pixels, about 40 MB of page when they are photographs.
 _PIXELS = 200_000_000
 _EDGES = (96, 512)
+# A few pictures get more than 512 pixels, until they fill about 12 MB.
+_PIXELS_FOR_SHARPNESS, _SHARPEST = 60_000_000, 2048
 _THREADS = 4
+
+
+def edge_for(pictures: int) -> int:
+    usual, sharp = (math.isqrt(pixels // max(1, pictures)) for pixels in (_PIXELS, _PIXELS_FOR_SHARPNESS))
+    return max(_EDGES[0], min(_EDGES[1], usual), min(_SHARPEST, sharp))
 
 
 def thumbnails(paths: Sequence[Path]) -> Iterator[str | None]:
     """A data URL for each path, or None where the file is gone or damaged."""
-    edge = max(_EDGES[0], min(_EDGES[1], math.isqrt(_PIXELS // max(1, len(paths)))))
     with ThreadPoolExecutor(_THREADS) as pool:
-        yield from pool.map(partial(_thumbnail, edge=edge), paths)
+        yield from pool.map(partial(_thumbnail, edge=edge_for(len(paths))), paths)
 
 
 def _thumbnail(path: Path, edge: int) -> str | None:

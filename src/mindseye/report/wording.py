@@ -14,8 +14,8 @@ UNIT_NAMES: dict[Unit | None, str] = {
 }
 METHOD_NAMES = {
     "text": "read from the reply",
-    "likelihood": "chosen by likelihood",
-    "cue": "written after a cue",
+    "likelihood": "picked as the likeliest letter",
+    "cue": 'written after "Answer:"',
     "vote": "chosen by vote",
 }
 

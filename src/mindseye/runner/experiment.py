@@ -25,6 +25,8 @@ class Experiment:
 
     def check(self) -> None:
         """Refuse what cannot work, before any call is paid for."""
+        if self.settings.thinking not in (None, "off") and not getattr(self.model, "can_think", True):
+            raise InputError(f"{self.model.settings['model']} has no hidden reasoning. Leave out --thinking.")
         for name, strategy in self.strategies.items():
             if lacking := set(Needs.of(strategy).abilities) - self.model.abilities:
                 raise InputError(

@@ -202,6 +202,9 @@ class Session:
     ) -> Answer:
         # In a folder of the first edition it would make saved calls look new.
         want_confidence |= self.edition > 1
+        if not reason and self.settings.thinking not in (None, "off"):
+            at_once = replace(self, settings=self.settings.model_copy(update={"thinking": "off"}))
+            return await at_once._answer(problem, thoughts, reason, want_confidence)
         instruction = self._instruction(problem, thoughts, reason)
         if problem.fields:
             return await self._fill_in(problem, thoughts, reason, want_confidence)
@@ -244,7 +247,7 @@ class Session:
         return self.settings.max_tokens or (CUED_TOKENS if cued else UNCUED_TOKENS)
 
     def _request(self, messages: Sequence[Message], **options: Any) -> Request:
-        shared = self.settings.model_dump(include={"temperature", "image_size", "enlarge"})
+        shared = self.settings.model_dump(include={"temperature", "image_size", "enlarge", "thinking"})
         system = [Message(role="system", parts=(self.settings.system,))] if self.settings.system else []
         request = Request(messages=(*system, *self.history, *messages), **{**shared, **options})
         if request.temperature == 0:

@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from mindseye.errors import InputError, RunStopped
+from mindseye.io.files import DATABASE_NAME
 
 FORMAT_VERSION = 1
 RESERVE_BYTES = 8 * 2**20
@@ -33,6 +34,11 @@ def saving(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.OperationalError) as error:
+        folder = path.parent if path.name == DATABASE_NAME else path.parent.parent
+        if not folder.exists():
+            raise RunStopped(
+                f"The run folder {folder} was deleted or moved during the run. Move it back or start again."
+            ) from error
         raise RunStopped(
             f"Cannot write to {path}: {error}. What was saved is safe. "
             "Free some disk space or mend the permissions, then run the same command to go on."
@@ -86,6 +92,8 @@ class Database:
         """Run each statement over its rows, all in one transaction."""
         batches = [(statement, list(rows)) for statement, rows in statements]
         with self._lock, saving(self._path):
+            # SQLite would go on writing to a file that has no name.
+            self._path.stat()
             try:
                 self._commit(batches)
             except sqlite3.OperationalError as error:

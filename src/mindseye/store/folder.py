@@ -84,7 +84,7 @@ class RunFolder:
             old = self.example(example.id)
             if old.problem != example.problem and self._database.read_one(has_results, example.id):
                 parts = [name for name, value in old.problem if getattr(example.problem, name) != value]
-                raise self.mismatch(f"item {example.id!r} with a different {' and '.join(parts)}")
+                raise self.mismatch(f"item {example.id!r} from before a change to its {' and '.join(parts)}")
             if old != example:
                 relabelled.append((example.id,))
         for example in examples:

@@ -4,6 +4,7 @@ from mindseye.strategies.adaptive import Adaptive
 from mindseye.strategies.attend import Attend
 from mindseye.strategies.auto import Auto
 from mindseye.strategies.baselines import ChainOfThought, Direct, Think
+from mindseye.strategies.call_tools import CallTools
 from mindseye.strategies.caption import Caption
 from mindseye.strategies.checkpoint import Checkpoint
 from mindseye.strategies.diagnostics import Blind, CaptionOnly, Given
@@ -24,6 +25,7 @@ BUILT_IN = {
     "auto": Auto,
     "adaptive": Adaptive,
     "attend": Attend,
+    "call-tools": CallTools,
     "caption": Caption,
     "checkpoint": Checkpoint,
     "edit": Edit,
@@ -46,6 +48,7 @@ __all__ = [
     "Attend",
     "Auto",
     "Blind",
+    "CallTools",
     "Caption",
     "CaptionOnly",
     "ChainOfThought",

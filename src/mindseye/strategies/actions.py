@@ -5,18 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mindseye.core.tool import Tool
+from mindseye.strategies.box_formats import Boxes
 from mindseye.tools.arguments import KIND
 
 # Bounds stop a small model from spending its whole limit on one endless string, list or number.
 LONGEST_TEXT = 200
 LONGEST_LISTED_TEXT = 40
 LONGEST_LIST = 8
-_CORNERS = {
-    "type": "array",
-    "items": {"type": "number", "minimum": 0, "maximum": 1, "multipleOf": 0.001},
-    "minItems": 4,
-    "maxItems": 4,
-}
 
 
 def takes_image(tool: Tool) -> bool:
@@ -28,20 +23,22 @@ def offered_parameters(tool: Tool) -> dict[str, dict[str, Any]]:
     return {name: schema for name, schema in properties.items() if schema.get(KIND) != "hidden"}
 
 
-def menu_line(tool: Tool) -> str:
+def menu_line(tool: Tool, boxes: Boxes) -> str:
     arguments = ["image: image number"] if takes_image(tool) else []
     for name, schema in offered_parameters(tool).items():
         default = f" = {json.dumps(schema['default'])}" if "default" in schema else ""
         note = f" ({schema['description']})" if "description" in schema else ""
-        arguments.append(f"{name}: {_in_words(schema, tool.parameters.get('$defs', {}))}{default}{note}")
+        special = {"picture": "image number", "box": f"region number, or {boxes.words}"}
+        words = special.get(schema.get(KIND, "")) or _in_words(schema, tool.parameters.get("$defs", {}))
+        arguments.append(f"{name}: {words}{default}{note}")
     return f"- {tool.name}({', '.join(arguments)}): {tool.description}"
 
 
-def action_schemas(tools: Sequence[Tool], *, images: int, regions: int) -> list[dict[str, Any]]:
+def action_schemas(tools: Sequence[Tool], boxes: Boxes, *, images: int, regions: int) -> list[dict[str, Any]]:
     """A schema for each tool, in which numbers can name only so many images and regions."""
     number = {"type": "integer", "minimum": 1, "maximum": max(1, images)}
     region = [{"type": "integer", "minimum": 1, "maximum": regions}] if regions else []
-    special = {"picture": number, "box": {"anyOf": [*region, _CORNERS]}}
+    special = {"picture": number, "box": {"anyOf": [*region, boxes.schema]}}
     return [
         closed_object(
             tool={"const": tool.name},
@@ -53,6 +50,27 @@ def action_schemas(tools: Sequence[Tool], *, images: int, regions: int) -> list[
         )
         for tool in tools
     ]
+
+
+def function_spec(tool: Tool, boxes: Boxes) -> dict[str, Any]:
+    """The tool in the form of a model's own tool calling."""
+    number = {"type": "integer", "description": "The number of an image, in the order shown. The first is 1."}
+    special = {
+        "picture": number,
+        "box": {"type": "array", "items": {"type": "number"}, "description": boxes.words},
+    }
+    offered = offered_parameters(tool)
+    properties = {name: special.get(schema.get(KIND, ""), schema) for name, schema in offered.items()}
+    parameters = {
+        "type": "object",
+        "properties": properties | ({"image": number} if takes_image(tool) else {}),
+        "required": [name for name in tool.parameters.get("required", ()) if name in offered],
+        **({"$defs": tool.parameters["$defs"]} if "$defs" in tool.parameters else {}),
+    }
+    return {
+        "type": "function",
+        "function": {"name": tool.name, "description": tool.description, "parameters": parameters},
+    }
 
 
 def closed_object(**properties: Any) -> dict[str, Any]:
@@ -93,12 +111,8 @@ def _resolved(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> Mapp
 
 
 def _in_words(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> str:
-    if kind := schema.get(KIND):
-        return (
-            "image number"
-            if kind == "picture"
-            else "region number, or [left, top, right, bottom] from 0 to 1"
-        )
+    if schema.get(KIND) == "picture":
+        return "image number"
     schema = _resolved(schema, definitions)
     if "enum" in schema:
         return " or ".join(map(json.dumps, schema["enum"]))

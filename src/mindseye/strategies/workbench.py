@@ -14,6 +14,7 @@ from mindseye.core.trace import Thought
 from mindseye.errors import ToolError
 from mindseye.session import Needs, Session
 from mindseye.strategies.actions import action_schemas, menu_line, offered_parameters, takes_image
+from mindseye.strategies.box_formats import Boxes
 from mindseye.tools.arguments import KIND, PictureArgument
 
 STANDARD_MENU = ("detect", "segment", "depth", "zoom", "tile", "overlay", "read")
@@ -46,6 +47,7 @@ class Workbench:
         self._makers: dict[Image, int] = {}
         self._regions: Sequence[Box] = ()
         self._done: set[str] = set()
+        self.boxes = Boxes(session)
 
     @property
     def menu(self) -> list[Tool]:
@@ -71,12 +73,24 @@ class Workbench:
     def describe(self) -> str:
         count = len(self._images)
         images = f"Images are numbered in the order shown, and so far there are {count}. " if count else ""
-        return "\n".join([f"{images}The tools:", *map(menu_line, self.menu)])
+        lines = (menu_line(tool, self.boxes) for tool in self.menu)
+        return "\n".join([f"{images}{self.sizes()}The tools:", *lines])
+
+    def sizes(self, first: int = 1) -> str:
+        """Of the images from this number on, for a model that counts in pixels."""
+        numbered = list(enumerate(self._images, 1))[first - 1 :] if self.boxes.format == "pixels" else []
+        return "".join(
+            "Image {} is {} x {} pixels. ".format(number, *self.boxes.extent(one)) for number, one in numbered
+        )
+
+    @property
+    def image_count(self) -> int:
+        return len(self._images)
 
     def schemas(self, *, ahead: int = 0) -> list[dict[str, Any]]:
         """`ahead` earlier actions of the same plan may each have made an image and a region."""
         return action_schemas(
-            self.menu, images=len(self._images) + ahead, regions=max(len(self._regions), ahead)
+            self.menu, self.boxes, images=len(self._images) + ahead, regions=max(len(self._regions), ahead)
         )
 
     def remember(self, thought: Thought) -> None:
@@ -119,9 +133,10 @@ class Workbench:
         if result.regions and tool.name not in ("zoom", "read"):
             # These keep the numbers of the regions, so that the model can go on to the next one.
             self._regions = result.regions
+        said = self.boxes.in_text(result.text[:LONGEST_RESULT], result.regions, image)
         thought = Thought(
             kind=tool.name,
-            text=f"The result of {call}. {result.text[:LONGEST_RESULT]}".strip(),
+            text=f"The result of {call}. {said}".strip(),
             images=result.images,
             regions=result.regions,
             parents=tuple(parents),
@@ -136,7 +151,9 @@ class Workbench:
         arguments = {name: value for name, value in action.items() if name not in ("tool", "image")}
         for name, value in arguments.items():
             if name not in offered:
-                raise ToolError(f"it has no argument {name[:40]!r}. Its form is {menu_line(tool)[2:]}")
+                raise ToolError(
+                    f"it has no argument {name[:40]!r}. Its form is {menu_line(tool, self.boxes)[2:]}"
+                )
             if offered[name].get(KIND) == "picture":
                 arguments[name] = PictureArgument.of(self._image(value))
             elif offered[name].get(KIND) == "box" and not isinstance(value, list):
@@ -144,6 +161,8 @@ class Workbench:
                 # The region says where it lies, and that image has no marks drawn on it.
                 image = next((one for one in self._images if one.digest == region.image), image)
                 arguments[name] = list(region.xyxy(1, 1))
+            elif offered[name].get(KIND) == "box":
+                arguments[name] = self.boxes.read(value, image)
         if tool.parameters.get("properties", {}).get("image_size", {}).get(KIND) == "hidden":
             arguments["image_size"] = self._session.settings.image_size
         return image, arguments

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from mindseye.cli.simulate import options
-from mindseye.cli.simulate.printing import number, print_json, print_table
+from mindseye.cli.simulate.printing import number, print_json, print_table, waiting
 from mindseye.errors import InputError
 
 
@@ -37,7 +37,8 @@ def plan(
         checkpoints = affordable(parameters, steps, budget)
     elif checkpoints is None:
         checkpoints = max(1, steps // options.DEFAULT_INTERVAL)
-    found = best_plan(parameters, steps, checkpoints)
+    with waiting(f"Searching for the best {checkpoints} checkpoints"):
+        found = best_plan(parameters, steps, checkpoints)
     best, even = found.best, found.even
     result = {
         "steps": steps,

@@ -1,7 +1,11 @@
 """Plain tables for the terminal."""
 
 import json
-from collections.abc import Mapping, Sequence
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from mindseye.io.text import printable
 
@@ -26,3 +30,19 @@ def print_table(rows: Sequence[Mapping[str, object]]) -> None:
 
 def _cell(value: object) -> str:
     return "-" if value is None else number(value) if isinstance(value, float) else printable(str(value))
+
+
+@contextmanager
+def waiting(label: str, seconds: float = 2.0) -> Iterator[None]:
+    """Says every few seconds that work goes on, where its length cannot be foreseen."""
+    done, started = threading.Event(), time.monotonic()
+
+    def remind() -> None:
+        while not done.wait(max(seconds, (time.monotonic() - started) / 2)):
+            print(f"{label}: {time.monotonic() - started:.0f} s so far", file=sys.stderr, flush=True)
+
+    threading.Thread(target=remind, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -48,7 +48,7 @@ def paint_cells(
             place = table.at((across + 0.5) / len(row), (down + 0.5) / len(rows))
             canvas.box(Frame.around(place, width + 0.5, height + 0.5), fills.get((down, across)), "#b6bcc6")
             if cell:
-                canvas.text(place, cell, size, width=width - 2)
+                canvas.text(place, cell, size, width=width - min(2, width / 10))
 
 
 def paint_grid(canvas: Canvas, figure: Grid) -> None:

@@ -81,12 +81,12 @@ def text_width(text: str, size: int) -> float:
     return _font(size).getlength(text) / OVERSAMPLING
 
 
-def fitted(text: str, size: int, width: float) -> tuple[str, int]:
+def fitted(text: str, size: int, width: float, smallest: int = SMALLEST_TEXT) -> tuple[str, int]:
     """One line no wider than `width`: made smaller first, and cut short only at the smallest size."""
     text = " ".join("".join(each if each.isprintable() else " " for each in text[:200]).split())
     while len(text) > 1 and (share := max(width, 1) / (text_width(text, size) + 1e-9)) < 1:
-        if size > SMALLEST_TEXT:
-            size = max(SMALLEST_TEXT, int(size * share))
+        if size > smallest:
+            size = max(smallest, int(size * share))
         else:
             text = text[: max(0, int(len(text) * share) - 1)] + "…"
     return text, size
@@ -108,6 +108,8 @@ class Canvas:
         self._taken: list[Frame] = []
         self.labels: list[Label] = []
         self.area = Frame(0, 0, SIZE, SIZE)
+        self.is_dense = False
+        """Then the picture is not reduced, and its text may be smaller."""
         """What the title and the facts leave for the picture."""
 
     def line(
@@ -156,7 +158,7 @@ class Canvas:
         align: float = 0.5,
     ) -> None:
         """Text at a fixed place, which is its left end if `align` is 0 and its right end if 1."""
-        text, size = fitted(text, size, width)
+        text, size = fitted(text, size, width, 3 if self.is_dense else SMALLEST_TEXT)
         extent = text_width(text, size)
         self._add(
             Label(text, Frame.around(place + (0.5 - align) * extent, extent, size), size, colour, False)
@@ -208,7 +210,7 @@ class Canvas:
                 self.box(label.frame.inset(0.5), WHITE + "e6")
         for label in self.labels:
             self.glyph(label.frame.centre, label.text, label.size, label.colour)
-        return self._sheet.reduce(OVERSAMPLING)
+        return self._sheet.reduce(1 if self.is_dense else OVERSAMPLING)
 
     def _record_ink(self, places: np.ndarray) -> None:
         rows, columns = np.clip([places.imag, places.real], 0, SIZE - 1).astype(int)

@@ -11,7 +11,6 @@ from mindseye.drawing.language import Edge, Graph
 from mindseye.drawing.painting.boards import paint_cells
 from mindseye.drawing.painting.canvas import BLUE, GREEN, INK, PALE, RED, WHITE, Canvas, text_width, unit
 from mindseye.drawing.painting.network import lay_out
-from mindseye.errors import InputError
 
 # Past these sizes, edges cannot be told apart at 512 pixels, and the adjacency table reads better.
 MAX_LABELLED_EDGES = 45
@@ -26,17 +25,14 @@ def paint(canvas: Canvas, figure: Graph) -> None:
     _write_claims(canvas, figure)
     if not names:
         return
-    labelled = sum(bool(_edge_text(edge)) for edge in figure.edges)
-    crowded = labelled > MAX_LABELLED_EDGES or len(figure.edges) > MAX_PLAIN_EDGES
-    if crowded and len(names) <= MAX_TABLE_NODES:
+    if len(figure.edges) > MAX_PLAIN_EDGES or (_is_crowded(figure) and len(names) <= MAX_TABLE_NODES):
         _paint_table(canvas, figure, names)
-    elif len(figure.edges) > MAX_PLAIN_EDGES:
-        raise InputError(
-            f"A graph with over {MAX_TABLE_NODES} nodes and over {MAX_PLAIN_EDGES} edges cannot be read "
-            "in one picture. Draw a part of it."
-        )
     else:
         _paint_network(canvas, figure, names)
+
+
+def _is_crowded(figure: Graph) -> bool:
+    return sum(bool(_edge_text(edge)) for edge in figure.edges) > MAX_LABELLED_EDGES
 
 
 def _write_claims(canvas: Canvas, figure: Graph) -> None:
@@ -73,6 +69,7 @@ def _fills(figure: Graph) -> dict[str | None, str]:
 
 def _paint_table(canvas: Canvas, figure: Graph, names: list[str]) -> None:
     canvas.text(canvas.area.at(0.5, 0) + 10j, "Edges, from the row's node to the column's", 14)
+    canvas.is_dense = len(names) > MAX_TABLE_NODES
     index = {name: position for position, name in enumerate(names, 1)}
     cells = [["", *names], *([name] + [""] * len(names) for name in names)]
     marks, walked = _fills(figure), _steps(figure)

@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import partial
+from typing import Any
 
 from inspect_ai.model import GenerateConfig, Model, ModelOutput
 from pydantic import JsonValue
@@ -25,7 +26,10 @@ class InspectModel:
         self._model = model
         self.ours = model.api if isinstance(model.api, Provider) else None
         self.settings: dict[str, JsonValue] = {"model": str(model)}
-        self.abilities: frozenset[Ability] = self.ours.model.abilities if self.ours else frozenset()
+        self.box_format = getattr(self.ours and self.ours.model, "box_format", "unit")
+        self.abilities: frozenset[Ability] = (
+            self.ours.model.abilities - {"tools"} if self.ours else frozenset()
+        )
 
     async def generate(self, request: Request) -> Reply:
         if self.ours:
@@ -35,6 +39,8 @@ class InspectModel:
         else:
             encode = partial(to_data_url, longest_edge=request.image_size, enlarge=request.enlarge)
             config = GenerateConfig(**request.model_dump(include={"max_tokens", "temperature", "seed"}))
+            effort: Any = {"off": "none", "on": "medium"}.get(request.thinking or "", request.thinking)
+            config.reasoning_effort = effort
         messages = await asyncio.to_thread(to_inspect, request.messages, encode)
         try:
             output = await self._model.generate(messages, config=config)

@@ -39,5 +39,6 @@ def _register(name: str) -> None:
     solver(name)(named)
 
 
-for _name in STRATEGIES:
+# The strategy `think` is reached through the solver of that name, as any other can be.
+for _name in STRATEGIES.keys() - {"think"}:
     _register(_name)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inspect_ai.model import ModelOutput, get_model
+from inspect_ai.model._generate_config import active_generate_config
 from inspect_ai.solver import TaskState
 
 from mindseye.api.asking import Result, one_strategy, solve
@@ -52,7 +53,11 @@ class Thinking:
         messages = await asyncio.to_thread(from_inspect, state.messages)
         problem, history = as_problem(messages, [choice.value for choice in state.choices])
         model = InspectModel(get_model())
-        settings = pick(Settings, {"image_size": model.ours and model.ours.image_size, **self._options})
+        config = get_model().config.merge(active_generate_config())
+        theirs = config.model_dump(include={"temperature", "max_tokens", "seed"}, exclude_none=True)
+        settings = pick(
+            Settings, {"image_size": model.ours and model.ours.image_size, **theirs, **self._options}
+        )
         # Each epoch is a sample of its own.
         settings = settings.model_copy(update={"seed": settings.seed + state.epoch - 1})
         try:

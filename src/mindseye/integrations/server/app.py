@@ -1,5 +1,6 @@
 """The routes."""
 
+import asyncio
 import time
 from typing import Any
 
@@ -11,9 +12,11 @@ from mindseye.errors import MindseyeError
 from mindseye.integrations.server import completion
 from mindseye.integrations.server.chat_request import ChatRequest
 from mindseye.integrations.server.errors import Refusal
-from mindseye.integrations.server.gate import Gate, Limits
-from mindseye.integrations.server.page import CONTENT_POLICY, render_page
+from mindseye.integrations.server.gate import HELD, Gate, Limits
+from mindseye.integrations.server.page import CONTENT_POLICY, demo_item, preview_of, render_page
+from mindseye.integrations.server.pixels import PixelBudget
 from mindseye.integrations.server.service import PLAIN, Service
+from mindseye.io.decoding import pixel_count
 
 
 def make_app(service: Service, limits: Limits) -> FastAPI:
@@ -22,13 +25,26 @@ def make_app(service: Service, limits: Limits) -> FastAPI:
     app.add_middleware(Gate, limits=limits)
     page, started = render_page(), int(time.time())
 
+    budget = PixelBudget(limits.max_megapixels)
+
     def entry(name: str) -> dict[str, Any]:
         behind = service.model.settings["model"]
-        return {"id": name, "object": "model", "created": started, "owned_by": "mindseye", "root": behind}
+        known = {"id": name, "object": "model", "created": started, "owned_by": "mindseye", "root": behind}
+        return known | {"description": service.description(name)}
 
     @app.get("/")
     async def home() -> Response:
         return HTMLResponse(page, headers={"content-security-policy": CONTENT_POLICY})
+
+    @app.post("/preview")
+    async def preview(request: Request) -> Response:
+        file = await request.body()
+        await budget.take([await asyncio.to_thread(pixel_count, file)], request.scope[HELD])
+        return JSONResponse(await asyncio.to_thread(preview_of, file))
+
+    @app.get("/example")
+    async def example() -> Response:
+        return JSONResponse(await asyncio.to_thread(demo_item))
 
     @app.get("/v1/models")
     async def models() -> Response:
@@ -43,7 +59,7 @@ def make_app(service: Service, limits: Limits) -> FastAPI:
     @app.post("/v1/chat/completions")
     async def chat(request: Request) -> Response:
         chat = ChatRequest.parse(await request.body())
-        work = await service.prepare(chat)
+        work = await service.prepare(chat, lambda images: budget.take(images, request.scope[HELD]))
         if chat.stream:
             headers = {"cache-control": "no-cache"}
             return StreamingResponse(completion.chunks(chat, work), 200, headers, "text/event-stream")

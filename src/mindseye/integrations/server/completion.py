@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 import uuid
 from collections.abc import AsyncIterator
@@ -12,11 +13,14 @@ from mindseye.core.dataurl import to_data_url
 from mindseye.core.trace import Thought
 from mindseye.core.usage import Usage
 from mindseye.errors import MindseyeError
+from mindseye.grading.wrappers import stated_answer
 from mindseye.integrations.server.chat_request import ChatRequest
 from mindseye.integrations.server.errors import Refusal
-from mindseye.integrations.server.service import Work
+from mindseye.integrations.server.service import PLAIN, Work
 
 PICTURE_EDGE = 1024
+# A server's tokenizer is not at hand.
+_ABOUT_A_TOKEN = re.compile(r"\s*(?:[A-Za-z]{1,10}|\d{1,3}|\S)")
 
 
 async def whole(chat: ChatRequest, work: Work) -> dict[str, Any]:
@@ -89,14 +93,17 @@ def _head(chat: ChatRequest, kind: str) -> dict[str, Any]:
 def _message(chat: ChatRequest, result: Result) -> tuple[dict[str, str], str]:
     answer = result.trace.answer
     assert answer is not None
-    end = min(
-        (answer.text.index(stop) for stop in chat.stop or () if stop and stop in answer.text), default=None
-    )
-    reasoning = {"reasoning_content": answer.reasoning} if answer.reasoning else {}
-    return {
-        "content": answer.text[:end],
-        **reasoning,
-    }, "length" if answer.truncated and end is None else "stop"
+    text, reasoning, cut = answer.text, answer.reasoning, answer.truncated
+    if chat.model != PLAIN:
+        letter = result.answer if chat.choices else None
+        text = letter or (stated_answer(text) if answer.method == "text" and not cut else text)
+        reasoning = "\n\n".join(filter(None, [reasoning, answer.text * (text != answer.text.strip())]))
+        pieces = _ABOUT_A_TOKEN.findall(text)
+        if chat.token_limit and len(pieces) > chat.token_limit:
+            text, cut = "".join(pieces[: chat.token_limit]), True
+    end = min((text.index(stop) for stop in chat.stop or () if stop and stop in text), default=None)
+    message = {"content": text[:end], **({"reasoning_content": reasoning} if reasoning else {})}
+    return message, "length" if cut and end is None else "stop"
 
 
 def _extras(chat: ChatRequest, result: Result) -> dict[str, Any]:

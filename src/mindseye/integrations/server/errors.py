@@ -30,5 +30,9 @@ class Refusal(MindseyeError):
 
     def response(self) -> JSONResponse:
         # A model's failure has had its retries, and a client's would pay for every thought again.
-        headers = {429: {"retry-after": "1"}, 502: {"x-should-retry": "false"}}.get(self.status)
+        headers = {
+            408: {"connection": "close"},
+            429: {"retry-after": "1"},
+            502: {"x-should-retry": "false"},
+        }.get(self.status)
         return JSONResponse(self.body(), self.status, headers)

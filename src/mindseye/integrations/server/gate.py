@@ -3,6 +3,8 @@
 import asyncio
 import hmac
 import ipaddress
+import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
@@ -11,6 +13,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from mindseye.integrations.server.errors import Refusal
 
 MIB = 2**20
+HELD = "mindseye.held"
+"""In a request's scope, an `ExitStack` that closes when its reply has ended."""
+STALL_SECONDS = 10.0
+SLOWEST_BYTES_A_SECOND = 10_000
+# Uploads that are under way may together hold this many of the largest bodies.
+BODIES_ARRIVING = 8
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class Limits:
     """Requests that are under way or waiting."""
     local_only: bool = True
     """Whether the server listens on loopback alone."""
+    max_megapixels: int = 110
 
 
 def is_loopback(host: str) -> bool:
@@ -33,18 +42,31 @@ def is_loopback(host: str) -> bool:
 class Gate:
     def __init__(self, app: ASGIApp, limits: Limits) -> None:
         self._app, self._limits = app, limits
-        self._admitted = 0
+        self._admitted = self._arriving = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        begun = False
+
+        async def noting(message: Message) -> None:
+            nonlocal begun
+            begun = True
+            await send(message)
+
         try:
             if scope["type"] == "http":
                 self._check_caller(scope)
             if scope.get("method") == "POST":
-                await self._admit(scope, receive, send)
+                await self._admit(scope, receive, noting)
             else:
                 await self._app(scope, receive, send)
         except Refusal as refusal:
             await refusal.response()(scope, receive, send)
+        except asyncio.CancelledError:
+            # The server is stopping. Passed on, this would print a traceback for each request.
+            if scope.get("method") != "POST":
+                raise
+            if not begun:
+                await Refusal(503, "stopping", "The server is stopping.").response()(scope, receive, send)
 
     def _check_caller(self, scope: Scope) -> None:
         headers, key = Headers(scope=scope), self._limits.api_key
@@ -64,27 +86,45 @@ class Gate:
             raise Refusal(403, "foreign_origin", message)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._admitted >= self._limits.max_queue:
-            message = f"The server already has {self._admitted} requests, its --max-queue. Try again soon."
-            raise Refusal(429, "queue_full", message)
+        """A request takes its place in the queue only once it has arrived, so a stalled one holds none."""
+        self._check_room()
+        if (body := await self._read_body(scope, receive)) is None:
+            return
+        self._check_room()
         self._admitted += 1
         try:
-            if (body := await self._read_body(scope, receive)) is not None:
+            with ExitStack() as scope[HELD]:
                 await self._until_client_leaves(scope, body, receive, send)
         finally:
             self._admitted -= 1
 
+    def _check_room(self) -> None:
+        if self._admitted >= self._limits.max_queue:
+            message = f"The server already has {self._admitted} requests, its --max-queue. Try again soon."
+            raise Refusal(429, "queue_full", message)
+
     async def _read_body(self, scope: Scope, receive: Receive) -> bytes | None:
         """None if the client left."""
         limit, body = self._limits.max_body_mb, bytearray()
-        declared = int(Headers(scope=scope).get("content-length", 0))
-        while max(declared, len(body)) <= limit * MIB:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return None
-            body += message.get("body", b"")
-            if not message.get("more_body") and len(body) <= limit * MIB:
-                return bytes(body)
+        declared, started = int(Headers(scope=scope).get("content-length", 0)), time.monotonic()
+        try:
+            while max(declared, len(body)) <= limit * MIB:
+                if self._arriving > BODIES_ARRIVING * limit * MIB:
+                    raise Refusal(
+                        429, "queue_full", "The server is taking in too much at once. Try again soon."
+                    )
+                behind = time.monotonic() - started - len(body) / SLOWEST_BYTES_A_SECOND
+                message = await asyncio.wait_for(receive(), STALL_SECONDS - max(0, behind))
+                if message["type"] == "http.disconnect":
+                    return None
+                body += (part := message.get("body", b""))
+                self._arriving += len(part)
+                if not message.get("more_body") and len(body) <= limit * MIB:
+                    return bytes(body)
+        except TimeoutError:
+            raise Refusal(408, "upload_stalled", "The request stopped arriving. Send it again.") from None
+        finally:
+            self._arriving -= len(body)
         raise Refusal(413, "body_too_large", f"The request is over the server's --max-body-mb, {limit} MiB.")
 
     async def _until_client_leaves(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:

@@ -1,7 +1,14 @@
 """The page at the root, which has the report's look."""
 
+from functools import cache
+from typing import Any
+
 import jinja2
 
+from mindseye.core.dataurl import to_data_url
+from mindseye.core.image import Image
+
+PREVIEW_EDGE = 1024
 CONTENT_POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
     "connect-src 'self'; frame-ancestors 'none'"
@@ -12,3 +19,17 @@ def render_page() -> str:
     packages = (__package__, "mindseye.report")
     loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in packages])
     return jinja2.Environment(loader=loader, autoescape=True).get_template("ask.html").render()
+
+
+def preview_of(file: bytes) -> dict[str, Any]:
+    """Browsers cannot show HEIC or TIFF. Boxes name their image by its digest."""
+    image = Image.open(file)
+    return {"digest": image.digest, "url": to_data_url(image, PREVIEW_EDGE)}
+
+
+@cache
+def demo_item() -> dict[str, Any]:
+    from mindseye.datasets.demo import demo_examples
+
+    problem = next(demo_examples(0)).problem
+    return {"question": problem.question, "choices": problem.choices, "url": to_data_url(problem.images[0])}

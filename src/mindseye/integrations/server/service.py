@@ -58,7 +58,7 @@ class Service:
         loaded = await model_from(model, options)
         needs = Needs.of(*wanted.values())
         if strategies:
-            Experiment([], wanted, loaded).check()
+            Experiment([], wanted, loaded, settings).check()
         else:
             # As optional tools they load when a request first needs them, and one that cannot is left out.
             needs = Needs(optional_tools=(*needs.tools, *needs.optional_tools))
@@ -75,6 +75,17 @@ class Service:
     def names(self) -> list[str]:
         return [PLAIN, *self.strategies]
 
+    def description(self, name: str) -> str:
+        if name == PLAIN:
+            return "Pass the messages straight to the model."
+        own = self.strategies.get(name)
+        lines = (getattr(own, "__doc__", None) or "").strip().splitlines()
+        return (
+            re.sub(r" \([^()]*[A-Z]{2}\)", "", lines[0])
+            if lines and own and not lines[0].endswith(")")
+            else ""
+        )
+
     def strategy(self, name: str) -> dict[str, Strategy]:
         """A served strategy, perhaps with parameters and ablations, under its name."""
         if name in self.strategies:
@@ -85,10 +96,12 @@ class Service:
             raise InputError("A request cannot name a file. Give this strategy to the server, with -s.")
         return one_strategy(name)
 
-    async def prepare(self, chat: ChatRequest) -> Work:
+    async def prepare(self, chat: ChatRequest, make_room: Callable[[list[int]], Awaitable[None]]) -> Work:
         """Refuses a bad request now, while its status can still be set. Gives the work as a function."""
         strategy = None if chat.model == PLAIN else self.strategy(chat.model)
-        messages = await asyncio.to_thread(chat.conversation, allow_urls=self.allow_urls)
+        files = await asyncio.to_thread(chat.pictures, allow_urls=self.allow_urls)
+        await make_room([file.pixels for file in files.values()])
+        messages = await asyncio.to_thread(chat.conversation, files)
         settings = self._settings(chat)
         if strategy is None:
             messages[-1] = _with_choices(messages[-1], chat.choices)
@@ -102,7 +115,8 @@ class Service:
 
     def _settings(self, chat: ChatRequest) -> Settings:
         given = {
-            "max_tokens": chat.max_completion_tokens or chat.max_tokens,
+            # A strategy's thoughts are not the client's reply, so its limit is not theirs.
+            "max_tokens": chat.token_limit if chat.model == PLAIN else None,
             "temperature": chat.temperature,
             "image_size": chat.image_size,
             # As on any chat server, two requests with no seed are two samples.
@@ -132,12 +146,15 @@ class Service:
         self, chat: ChatRequest, messages: Sequence[Message], settings: Settings, listener: Listener | None
     ) -> Result:
         request = Request(
-            messages=tuple(messages),
+            messages=(
+                *([Message(role="system", parts=(settings.system,))] if settings.system else []),
+                *messages,
+            ),
             max_tokens=settings.max_tokens or PLAIN_TOKENS,
             seed=settings.seed if settings.temperature else None,
             json_schema=chat.json_schema,
             ignore_eos=chat.ignore_eos,
-            **settings.model_dump(include={"temperature", "image_size", "enlarge"}),
+            **settings.model_dump(include={"temperature", "image_size", "enlarge", "thinking"}),
         )
         # Text that is sent cannot be taken back, and both of these may alter what is already written.
         TEXT_LISTENER.set(None if chat.stop or chat.json_schema else listener)

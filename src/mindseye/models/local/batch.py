@@ -7,8 +7,9 @@ import torch
 
 from mindseye.models.local.decoder import Decoder
 from mindseye.models.local.paged_attention import GatheredAttention, InPlaceAttention
-from mindseye.models.local.pages import PAGE, Pages, pages_for
+from mindseye.models.local.pages import Pages, pages_for
 from mindseye.models.local.prompt import Piece
+from mindseye.neural.native import PAGE
 
 
 @dataclass
@@ -61,9 +62,18 @@ class Batch:
         if full := [slot for slot in self._slots if slot.length % PAGE == 0]:
             for slot, page in zip(full, self.pages.blank(len(full)), strict=True):
                 slot.table.append(page)
-        attention = self.attention(decoder, self.pages, [slot.table for slot in self._slots], self.lengths)
-        positions = torch.tensor([[slot.position] for slot in self._slots], device=decoder.device)
-        hidden = decoder.run(decoder.embed(token_ids)[:, None], positions, attention)
+        widest = max(len(slot.table) for slot in self._slots)
+        padded = [slot.table + slot.table[:1] * (widest - len(slot.table)) for slot in self._slots]
+        tables, lengths, positions = (
+            torch.tensor(rows, device=decoder.device)
+            for rows in (padded, self.lengths, [[slot.position] for slot in self._slots])
+        )
+        hidden = decoder.embed(token_ids)[:, None]
+        if decoder.compiled:
+            rotary, pages = decoder.rotary(hidden, positions)[0], (self.pages.keys, self.pages.values)
+            hidden = decoder.norm(decoder.compiled(hidden, rotary, tables, lengths, pages))
+        else:
+            hidden = decoder.run(hidden, positions, self.attention(decoder, self.pages, tables, lengths))
         for slot in self._slots:
             slot.length += 1
             slot.position += 1

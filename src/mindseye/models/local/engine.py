@@ -5,8 +5,7 @@ import logging
 import threading
 import time
 from collections import deque
-from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -20,12 +19,12 @@ from mindseye.core.model import Reply, Request
 from mindseye.core.usage import Usage
 from mindseye.models.local.batch import Batch, page_names
 from mindseye.models.local.chat import Chat
-from mindseye.models.local.decoder import TEXT_TYPES, Decoder
+from mindseye.models.local.decoder import Decoder
 from mindseye.models.local.prefill import Prefiller
 from mindseye.models.local.prompt import Piece, count_tokens, split_prompt
-from mindseye.models.local.vision import MODEL_TYPES, Vision
+from mindseye.models.local.vision import Vision
 from mindseye.models.local.vocabulary import Vocabulary
-from mindseye.models.local.writer import Listener, Writer
+from mindseye.models.local.writer import Listener, Writer, settle
 from mindseye.neural.hardware import is_out_of_memory
 from mindseye.neural.worker import WORKER
 
@@ -38,13 +37,6 @@ READ_TOGETHER = 8
 
 # Its image's place in the queue, its own ticket, and the request.
 _Arrival = tuple[int, int, Request, Listener, Future[Reply]]
-
-
-def has_fast_path(network: Any) -> bool:
-    """Images must be embedded in place, and the decoder must have plain causal attention."""
-    text = network.config.get_text_config()
-    plain_attention = text.model_type in TEXT_TYPES and not getattr(text, "sliding_window", None)
-    return plain_attention and network.config.model_type in MODEL_TYPES
 
 
 @dataclass
@@ -75,9 +67,7 @@ class Engine:
         self._chat, self._vocabulary, self._max_rows = chat, vocabulary, max_rows
         self._decoder = Decoder(network, vocabulary.letters)
         self.vision = Vision(network, chat, cache_bytes // 16)
-        self.prefiller = Prefiller(
-            self._decoder, self.vision, network.config.image_token_id, cache_bytes * 4 // 16
-        )
+        self.prefiller = Prefiller(self._decoder, self.vision, cache_bytes * 4 // 16)
         self.batch = Batch(self._decoder, cache_bytes * 11 // 16)
         self._arrived: list[_Arrival] = []
         self._tickets = count(1)
@@ -109,7 +99,7 @@ class Engine:
             except Exception as error:
                 if len(self._running) == 1 or not self._make_room(error):
                     for row in self._running:
-                        _settle(row.future, error)
+                        settle(row.future, error)
                     self._running.clear()
                     self.batch.clear()
         with self._lock:
@@ -164,7 +154,7 @@ class Engine:
                 _Row(
                     request.images,
                     pieces,
-                    Writer(request, self._vocabulary, length, listener),
+                    Writer(request, self._vocabulary, length, listener, self._chat.think_marks),
                     future,
                     length,
                 )
@@ -176,7 +166,7 @@ class Engine:
                 with self._lock:
                     heapq.heappush(self._arrived, arrival)
             else:
-                _settle(future, error)
+                settle(future, error)
 
     def _admit(self, row: _Row) -> None:
         if row.future.cancelled():
@@ -188,7 +178,7 @@ class Engine:
         except Exception as error:
             self._waiting.appendleft(row)
             if not self._make_room(error):
-                _settle(self._waiting.popleft().future, error)
+                settle(self._waiting.popleft().future, error)
             return
         row.prompt_cost = prefilled.cost
         if self._advance(row, prefilled.logits):
@@ -216,20 +206,11 @@ class Engine:
             fed = len(row.writer.fed)
             flops = self._decoder.flops(row.prompt_length, row.prompt_length + fed)
             work = Usage(flops=flops + (fed + 1) * self._decoder.logits_flops, seconds=row.seconds)
-            _settle(row.future, row.writer.reply(work, row.prompt_cost))
+            settle(row.future, row.writer.reply(work, row.prompt_cost))
         except Exception as error:
-            _settle(row.future, error)
+            settle(row.future, error)
         return False
 
     def _remove(self, slot: int) -> _Row:
         self.batch.remove(slot)
         return self._running.pop(slot)
-
-
-def _settle(future: Future[Reply], result: Reply | Exception) -> None:
-    # The caller may have cancelled a moment ago.
-    with suppress(InvalidStateError):
-        if isinstance(result, Reply):
-            future.set_result(result)
-        else:
-            future.set_exception(result)

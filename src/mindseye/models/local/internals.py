@@ -31,8 +31,8 @@ class Internals:
 
     def __init__(self, network: Any, chat: Chat, vocabulary: Vocabulary, vision: Vision) -> None:
         self.chat, self.vocabulary = chat, vocabulary
-        self.embed = Embedder(network, chat, vocabulary, vision).embed
         decoder = Decoder(network)
+        self.embed = Embedder(network, chat, vocabulary, vision, decoder).embed
         self.stack, self._flops = Stack(network, decoder), decoder.flops
         self._prefix: _Prefix | None = None
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import logging
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,27 +10,33 @@ from typing import Any
 import torch
 from pydantic import JsonValue
 from safetensors import safe_open
-from transformers import AutoModelForImageTextToText
+from transformers import AutoConfig, AutoModelForImageTextToText
 from transformers.utils import cached_file
 
+from mindseye.core.image import Image
 from mindseye.core.model import TEXT_LISTENER, Ability, Reply, Request
 from mindseye.core.record import digest_of
 from mindseye.errors import InputError, MindseyeError, ModelError
 from mindseye.models.local.chat import Chat
-from mindseye.models.local.engine import Engine, has_fast_path
+from mindseye.models.local.engine import Engine
+from mindseye.models.local.families import has_fast_path
 from mindseye.models.local.internals import Internals
 from mindseye.models.local.plain import PlainEngine
 from mindseye.models.local.processor import load_processor
 from mindseye.models.local.projections import join_projections
-from mindseye.models.local.vision_kernels import tune_vision
 from mindseye.models.local.vocabulary import Vocabulary
+from mindseye.neural import native
+from mindseye.neural.encoders import tune_vision
 from mindseye.neural.hardware import pick_device, pick_dtype
 from mindseye.neural.kernels import pack_linear_layers
 from mindseye.neural.metering import linear_weights
 from mindseye.neural.pretrained import loading
 from mindseye.neural.worker import compute
 
+logger = logging.getLogger(__name__)
+
 MIB = 2**20
+PLAIN_ROWS = 8
 
 
 class LocalModel:
@@ -47,6 +54,9 @@ class LocalModel:
         self.settings = settings
         self.network = network.eval()
         chat, vocabulary = Chat(processor, network.config), Vocabulary(processor.tokenizer, network)
+        self._family, self.box_format = chat.family, chat.family.box_format
+        self.can_think = chat.think_marks is not None
+        self.abilities |= {"tools"} if chat.takes_tools else set()
         rows = max_rows or (32 if network.device.type == "cpu" else 64)
         self.engine: Engine | PlainEngine
         self.internals: Internals | None = None
@@ -58,8 +68,8 @@ class LocalModel:
             # An item has several requests in flight, so fewer items than rows fill the batch.
             self.concurrency = max(1, rows // 2)
         else:
-            self.engine = PlainEngine(network, chat, vocabulary)
-            self.concurrency = 1
+            self.engine = PlainEngine(network, chat, vocabulary, max_rows or PLAIN_ROWS)
+            self.concurrency = max_rows or PLAIN_ROWS
 
     @classmethod
     def load(
@@ -86,14 +96,23 @@ class LocalModel:
         with loading(name, "an image-text model"):
             # The hub's cache keeps a revision's files in a folder named for its commit.
             snapshot = Path(cached_file(source, "config.json", revision=options["revision"])).parent
+            # Files of a known commit are taken from that cache without a question to the hub for each.
+            options |= {} if folder.is_dir() else {"revision": snapshot.name}
             network = _load_network(source, snapshot, place, precision, options)
+            eight_bits = dtype == "int8" and _gains_from_eight_bits(network)
+            if has_fast_path(network):
+                _tune(network, precision, eight_bits)
             processor = load_processor(source, network.config, **options)
         settings: dict[str, JsonValue] = {
             "model": f"hf/{name}",
             "revision": _folder_digest(folder) if folder.is_dir() else snapshot.name,
-            "dtype": str(precision).removeprefix("torch."),
+            "dtype": "int8" if eight_bits else str(precision).removeprefix("torch."),
         }
         return cls(network, processor, settings, max_rows=max_rows, cache_bytes=cache_mb and cache_mb * MIB)
+
+    def seen_size(self, image: Image, size: tuple[int, int]) -> tuple[int, int]:
+        """What the pixels of its boxes refer to, for an image that is allowed this `size`."""
+        return self._family.seen_size(self._family.picture_size(image, size, capped=True))
 
     async def generate(self, request: Request) -> Reply:
         try:
@@ -112,17 +131,35 @@ def _load_network(
     # Weights that are widened a layer at a time, as they are packed, are never all in float32 at once.
     widen_later = place.type == "cpu" and precision == torch.float32 and _stored_types(snapshot) == {"BF16"}
     dtype = torch.bfloat16 if widen_later else precision
+    if getattr(AutoConfig.from_pretrained(source, **options), "quantization_config", None):
+        # Quantised weights are made for their device as they load, and cannot be moved or widened.
+        return AutoModelForImageTextToText.from_pretrained(
+            source, dtype=precision, device_map=place, **options
+        )
     network = AutoModelForImageTextToText.from_pretrained(source, dtype=dtype, **options).to(place)
-    if has_fast_path(network):
-        for layer in network.get_decoder().layers:
-            join_projections(layer)
-            pack_linear_layers(layer, precision)
-        pack_linear_layers(network, precision)
-        tune_vision(network, precision)
-        # Any weight that still points into the checkpoint's file would keep all of that file in memory.
-        for weight in network.parameters() if place.type == "cpu" else ():
-            weight.data = weight.data.clone()
-    return network.float() if widen_later else network
+    return network.float() if widen_later and not has_fast_path(network) else network
+
+
+def _tune(network: Any, precision: torch.dtype, eight_bits: bool) -> None:
+    for layer in network.get_decoder().layers:
+        join_projections(layer)
+        pack_linear_layers(layer, precision, eight_bits=eight_bits)
+    pack_linear_layers(network, precision, eight_bits=eight_bits)
+    tune_vision(network, precision)
+    # Any weight that still points into the checkpoint's file would keep all of that file in memory.
+    for weight in network.parameters() if network.device.type == "cpu" else ():
+        weight.data = weight.data.clone()
+    if precision == torch.float32:
+        network.float()
+
+
+def _gains_from_eight_bits(network: Any) -> bool:
+    if not (gains := bool(network.device.type == "cpu" and has_fast_path(network) and native.library())):
+        logger.warning(
+            "int8 would gain nothing here, so the model runs as with --dtype auto. It takes a family that "
+            "is on the engine, and a CPU with AVX-512 bfloat16 and VNNI but no AMX."
+        )
+    return gains
 
 
 def _stored_types(folder: Path) -> set[str]:

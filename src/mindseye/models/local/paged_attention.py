@@ -4,18 +4,21 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from mindseye.models.local.decoder import Decoder
-from mindseye.models.local.pages import PAGE, Pages
+from mindseye.models.local.pages import Pages
+from mindseye.neural.native import PAGE
 
 
 class _Step:
-    def __init__(self, decoder: Decoder, pages: Pages, tables: list[list[int]], lengths: list[int]) -> None:
-        self._pages, device, widest = pages, decoder.device, max(map(len, tables))
-        padded = [table + table[:1] * (widest - len(table)) for table in tables]
-        self._tables = torch.tensor(padded, device=device)
-        ends = torch.tensor(lengths, device=device)
+    def __init__(self, decoder: Decoder, pages: Pages, tables: torch.Tensor, ends: torch.Tensor) -> None:
+        self._pages, self._tables, device, widest = pages, tables, decoder.device, tables.shape[1]
         self._last_pages, self._offsets = self._tables.gather(1, ends[:, None] // PAGE)[:, 0], ends % PAGE
-        unseen = torch.arange(widest * PAGE, device=device) > ends[:, None, None, None]
-        self._mask = torch.zeros_like(unseen, dtype=pages.keys[0].dtype).masked_fill_(unseen, -torch.inf)
+        ago = ends[:, None, None, None] - torch.arange(widest * PAGE, device=device)
+        blank = torch.zeros_like(ago, dtype=pages.keys[0].dtype)
+        by_window = {
+            window: blank.masked_fill((ago < 0) | (ago >= (window or widest * PAGE)), -torch.inf)
+            for window in set(decoder.windows)
+        }
+        self._masks = [by_window[window] for window in decoder.windows]
 
 
 class GatheredAttention(_Step):
@@ -33,20 +36,20 @@ class GatheredAttention(_Step):
         )
         # Heads that share a key head become its queries, so its memory is read once.
         grouped = query.reshape(len(query), keys.shape[1], -1, query.shape[-1])
-        mixed = scaled_dot_product_attention(grouped, keys, values, self._mask, scale=scale)
+        mixed = scaled_dot_product_attention(grouped, keys, values, self._masks[layer], scale=scale)
         return mixed.reshape(query.shape)
 
 
 class InPlaceAttention(_Step):
-    """Reads the pages where they lie, which suits a processor.
+    """Reads the pages where they lie, which suits a CPU.
 
     Both of attention's products are weighted sums of scattered rows, and that is what `embedding_bag` does:
     a page's scores sum its keys' features by the query, and the output sums the values by the weights.
     Every index is worked out here, once for all layers.
     """
 
-    def __init__(self, decoder: Decoder, pages: Pages, tables: list[list[int]], lengths: list[int]) -> None:
-        super().__init__(decoder, pages, tables, lengths)
+    def __init__(self, decoder: Decoder, pages: Pages, tables: torch.Tensor, ends: torch.Tensor) -> None:
+        super().__init__(decoder, pages, tables, ends)
         size, features, key_heads = decoder.head_size, torch.arange(decoder.head_size), decoder.key_heads
         last = (self._last_pages[:, None] * key_heads + torch.arange(key_heads))[..., None]
         offsets = self._offsets[:, None, None]
@@ -65,7 +68,7 @@ class InPlaceAttention(_Step):
         rows, heads, _, size = query.shape
         for_each_page = query.float().expand(rows, heads, self._tables.shape[1], size)
         scores = self._key_sums(keys, for_each_page).view(rows, heads, 1, -1)
-        weights = torch.add(self._mask, scores, alpha=scale).softmax(-1)
+        weights = torch.add(self._masks[layer], scores, alpha=scale).softmax(-1)
         return self._value_sums(values, weights.to(values.dtype)).view(rows, heads, 1, size)
 
 

@@ -7,8 +7,7 @@ import torch
 from torch.nn.functional import pad
 
 from mindseye.models.local.decoder import Decoder
-
-PAGE = 32  # tokens
+from mindseye.neural.native import PAGE
 
 
 def pages_for(tokens: int) -> int:
@@ -20,7 +19,7 @@ class Pages:
 
     def __init__(self, decoder: Decoder, max_bytes: int) -> None:
         self._decoder = decoder
-        # On a processor the scores come out in the keys' precision, and 16 bits are too coarse for them.
+        # On a CPU the scores come out in the keys' precision, and 16 bits are too coarse for them.
         self._key_type = torch.float32 if decoder.device.type == "cpu" else decoder.dtype
         numbers = decoder.layers * decoder.key_heads * decoder.head_size * PAGE
         self.limit = max_bytes // (numbers * (self._key_type.itemsize + decoder.dtype.itemsize))

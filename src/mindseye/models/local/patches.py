@@ -1,15 +1,13 @@
 """Which part of its picture each image token stands for."""
 
 import math
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 
+from mindseye.core.image import Image
 from mindseye.core.model import AttentionMap
-
-_TILE_MARK = re.compile(r"<row_(\d+)_col_(\d+)>")
 
 
 @dataclass(frozen=True)
@@ -23,20 +21,36 @@ class Patches:
         rows, columns = self.views[0].shape
         total = torch.zeros(rows, columns)
         for view in self.views:
-            down, across = rows // view.shape[0], columns // view.shape[1]
-            total += weights[view].repeat_interleave(down, 0).repeat_interleave(across, 1) / (down * across)
+            down, across = (
+                _overlaps(fine, coarse) for fine, coarse in zip((rows, columns), view.shape, strict=True)
+            )
+            total += down @ weights[view].float() @ across.T
         return AttentionMap(rows=total.tolist(), window=self.window)
+
+
+def _overlaps(fine: int, coarse: int) -> torch.Tensor:
+    """[fine, coarse]: the share of each coarse cell that lies in each fine one."""
+    edges, cells = torch.arange(fine + 1)[:, None] * coarse / fine, torch.arange(coarse)
+    return (edges - cells).clamp(0, 1).diff(dim=0)
+
+
+def grid_like(cells: int, image: Image, spare_columns: int = 0) -> tuple[int, int]:
+    """The rows and columns of so many cells whose shape is nearest to the image's."""
+    grids = [(rows, cells // rows) for rows in range(1, cells + 1) if cells % rows == 0]
+    return min(grids, key=lambda grid: abs((grid[1] - spare_columns) / grid[0] - image.width / image.height))
+
+
+def padded_window(width: int, height: int) -> tuple[float, float, float, float]:
+    left, top = ((1 - max(width, height) / edge) / 2 for edge in (width, height))
+    return left, top, 1 - left, 1 - top
 
 
 def in_rows(rows: int, columns: int) -> Patches:
     return Patches((torch.arange(rows * columns).view(rows, columns),))
 
 
-def in_tiles(tokens: int, spelled: str) -> Patches:
-    """Square tiles, row by row, and then the whole picture as one more. `spelled` has the tiles' marks."""
-    rows, columns = max(
-        ((int(row), int(column)) for row, column in _TILE_MARK.findall(spelled)), default=(0, 0)
-    )
+def in_tiles(tokens: int, rows: int, columns: int) -> Patches:
+    """Square tiles, row by row, and then the whole picture as one more."""
     side = math.isqrt(tokens // (rows * columns + 1))
     *tiles, whole = torch.arange(tokens).view(-1, side, side)
     if not tiles:

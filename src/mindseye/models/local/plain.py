@@ -1,8 +1,10 @@
-"""Any other architecture: one request at a time, through transformers' own `generate`."""
+"""Any other architecture: the requests that are waiting go through transformers' own `generate` together."""
 
 import time
+from collections import deque
 from concurrent.futures import Future
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -13,14 +15,45 @@ from mindseye.core.record import digest_of
 from mindseye.core.usage import Usage
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.vocabulary import Vocabulary
-from mindseye.models.local.writer import Listener, Writer
+from mindseye.models.local.writer import Listener, Writer, settle
 from mindseye.neural.metering import flop_counter, linear_weights
 from mindseye.neural.worker import WORKER
 
+# The writers decide when to stop, so the limit that `generate` is given need only be high enough.
+LONGEST_CUE = 64
+
+
+@dataclass
+class _Job:
+    request: Request
+    listener: Listener
+    future: Future[Reply]
+
+
+@dataclass
+class _Row:
+    job: _Job
+    writer: Writer
+    token_ids: list[int]
+    steps: int = 0
+    failure: Exception | None = None
+    writing: bool = True
+
+    def advance(self, logits: torch.Tensor) -> int:
+        """The token to read next. A row that has ended reads padding."""
+        try:
+            self.steps += self.writing
+            self.writing = self.writing and not self.job.future.cancelled() and self.writer.advance(logits)
+        except Exception as error:
+            self.failure, self.writing = error, False
+        return self.writer.fed[-1] if self.writing else 0
+
 
 class PlainEngine:
-    def __init__(self, network: Any, chat: Chat, vocabulary: Vocabulary) -> None:
-        self._network, self._chat, self._vocabulary = network, chat, vocabulary
+    def __init__(self, network: Any, chat: Chat, vocabulary: Vocabulary, max_rows: int = 1) -> None:
+        self._network, self._chat, self._vocabulary, self._max_rows = network, chat, vocabulary, max_rows
+        # torch's counter cannot follow a weight that is passed into a module, unless it is frozen.
+        network.requires_grad_(False)
         # The writer samples and stops, so none of the checkpoint's own settings may act.
         usual = network.generation_config
         network.generation_config = GenerationConfig(
@@ -28,48 +61,94 @@ class PlainEngine:
         )
         parts = torch.nn.ModuleList([network.get_decoder(), network.get_output_embeddings()])
         self._token_flops = 2 * linear_weights(parts)
+        self._least_token_flops = 2 * linear_weights(network.get_decoder())
+        self._waiting: deque[_Job] = deque()
 
     def submit(self, request: Request, listener: Listener = None) -> Future[Reply]:
-        return WORKER.submit(self._generate, request, listener)
+        self._waiting.append(job := _Job(request, listener, Future()))
+        WORKER.submit(self._turn)
+        return job.future
 
-    def _generate(self, request: Request, listener: Listener) -> Reply:
-        text = self._chat.text(request)
-        inputs = self._chat.process(text, [self._chat.picture(image, request) for image in request.images])
+    def _turn(self) -> None:
+        """Processors take a batch only if all its rows have images, or none has."""
+        jobs = [self._waiting.popleft() for _ in range(min(len(self._waiting), self._max_rows))]
+        for pictured in (True, False):
+            self._attempt([job for job in jobs if bool(job.request.images) == pictured])
+
+    def _attempt(self, jobs: list[_Job]) -> None:
+        """A batch that fails is halved, until the request at fault fails alone or the rest fit in memory."""
+        if not (jobs := [job for job in jobs if not job.future.done()]):
+            return None
+        try:
+            return self._generate(jobs)
+        except Exception as error:
+            if len(jobs) == 1:
+                return settle(jobs[0].future, error)
+        self._attempt(jobs[: len(jobs) // 2])
+        return self._attempt(jobs[len(jobs) // 2 :])
+
+    def _generate(self, jobs: list[_Job]) -> None:
+        chat, texts = self._chat, [self._chat.text(job.request) for job in jobs]
+        pictures = [[chat.picture(image, job.request) for image in job.request.images] for job in jobs]
+        inputs = chat.process(
+            texts, pictures, **({"padding": True, "padding_side": "left"} if jobs[1:] else {})
+        )
         inputs = inputs.to(self._network.device, self._network.dtype)
-        token_ids = inputs["input_ids"][0].tolist()
-        writer = Writer(request, self._vocabulary, len(token_ids), listener)
+        rows = []
+        for job, ids, mask in zip(jobs, inputs["input_ids"], inputs["attention_mask"], strict=True):
+            writer = Writer(job.request, self._vocabulary, int(mask.sum()), job.listener, chat.think_marks)
+            rows.append(_Row(job, writer, ids[mask.bool()].tolist()))
         counting, counter = ExitStack(), flop_counter()
-        moments, writing = [time.perf_counter()], True
+        moments, before_decoder = [time.perf_counter()], []
 
         def choose(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-            nonlocal writing
             # Counting slows each operation, so only the pass over the prompt is counted.
             counting.close()
             moments.append(time.perf_counter())
-            writing = writing and writer.advance(logits[0].float().cpu())
             forced = torch.full_like(logits, -torch.inf)
-            forced[0, writer.fed[-1] if writing else 0] = 0
+            forced[range(len(rows)), list(map(_Row.advance, rows, logits.float().cpu()))] = 0
             return forced
 
         def finished(tokens: torch.Tensor, _: torch.Tensor, **__: Any) -> torch.Tensor:
-            return torch.tensor([not writing], device=tokens.device)
+            return torch.tensor([not any(row.writing for row in rows)] * len(rows), device=tokens.device)
 
         with torch.inference_mode(), counting:
-            counting.enter_context(counter)
-            self._network.generate(
-                **inputs,
-                max_new_tokens=writer.most_tokens + 1,
-                logits_processor=[choose],
-                stopping_criteria=[finished],
+            hook = self._network.get_decoder().register_forward_pre_hook(
+                lambda *_: before_decoder.append(counter.get_total_flops())
             )
-        image_token = getattr(self._network.config, "image_token_id", None)
-        prompt = Usage(
-            images=len(request.images),
-            input_tokens=len(token_ids),
-            image_tokens=None if image_token is None else token_ids.count(image_token),
-            flops=counter.get_total_flops(),
-            seconds=moments[1] - moments[0],
+            counting.callback(hook.remove)
+            counting.enter_context(counter)
+            most = max(row.writer.most_tokens for row in rows) + LONGEST_CUE
+            self._network.generate(
+                **inputs, max_new_tokens=most, logits_processor=[choose], stopping_criteria=[finished]
+            )
+        seeing = next(iter(before_decoder), 0)
+        # The counter does not know quantised products.
+        reading = max(
+            (counter.get_total_flops() - seeing) / inputs["input_ids"].numel(), self._least_token_flops
         )
-        views = [[image.digest, self._chat.picture_size(image, request)] for image in request.images]
-        work = Usage(flops=self._token_flops * len(writer.fed), seconds=moments[-1] - moments[1])
-        return writer.reply(work, {digest_of([text, views]): prompt})
+        self._finish(rows, texts, seeing, reading, moments)
+
+    def _finish(
+        self, rows: list[_Row], texts: list[str], seeing: float, reading: float, moments: list[float]
+    ) -> None:
+        """`seeing` is the encoder's FLOPs for all rows, and `reading` the decoder's for one token."""
+        image_token = getattr(self._network.config, "image_token_id", None)
+        seen = [row.token_ids.count(image_token) if image_token is not None else None for row in rows]
+        weights = [tokens or len(row.job.request.images) for tokens, row in zip(seen, rows, strict=True)]
+        tokens, steps = sum(len(row.token_ids) for row in rows), sum(row.steps for row in rows)
+        for row, text, image_tokens, weight in zip(rows, texts, seen, weights, strict=True):
+            request = row.job.request
+            prompt = Usage(
+                images=len(request.images),
+                input_tokens=len(row.token_ids),
+                image_tokens=image_tokens,
+                flops=round(seeing * weight / (sum(weights) or 1) + reading * len(row.token_ids)),
+                seconds=(moments[1] - moments[0]) * len(row.token_ids) / tokens,
+            )
+            views = [[image.digest, self._chat.picture_size(image, request)] for image in request.images]
+            work = Usage(
+                flops=self._token_flops * len(row.writer.fed),
+                seconds=(moments[-1] - moments[1]) * row.steps / steps,
+            )
+            settle(row.job.future, row.failure or row.writer.reply(work, {digest_of([text, views]): prompt}))

@@ -41,8 +41,8 @@ class Prefilled:
 
 
 class Prefiller:
-    def __init__(self, decoder: Decoder, vision: Vision, image_token_id: int, cache_bytes: int) -> None:
-        self._decoder, self._vision, self._image_token_id = decoder, vision, image_token_id
+    def __init__(self, decoder: Decoder, vision: Vision, cache_bytes: int) -> None:
+        self._decoder, self._vision = decoder, vision
         self.cache: ByteCache[_ReadPiece] = ByteCache(cache_bytes)
 
     def read(self, pieces: list[Piece], tail: list[int], upcoming: Sequence[list[Piece]] = ()) -> Prefilled:
@@ -72,7 +72,7 @@ class Prefiller:
             self.cache.put(key, entry, entry.states.nbytes + entry.last_hidden.nbytes)
         last = read[pieces[-1].key].last_hidden
         if tail:
-            last = self._decoder.read(self._decoder.embed(tail), positions, states, length)[-1]
+            last = self._decoder.read(tail, (), positions, states, length)[-1]
         cost = {piece.image.key: piece.image.usage for piece in pieces if piece.image}
         cost |= {piece.key: read[piece.key].usage for piece in pieces}
         logits = self._decoder.logits(last[None])[0]
@@ -110,8 +110,10 @@ class Prefiller:
             gaps += [(branch.fork, len(gaps))] * size
             following = positions[..., : branch.fork].max() + 1 + torch.arange(size, device=positions.device)
             positions = torch.cat([positions, following.expand(*positions.shape[:-1], size)], -1)
-        embeddings = torch.cat([self._embed(piece) for branch in branches for piece in branch.pieces])
-        hidden = self._decoder.read(embeddings, positions, states, first, gaps)
+        pieces = [piece for branch in branches for piece in branch.pieces]
+        token_ids = [token for piece in pieces for token in piece.token_ids]
+        features = [piece.image.features for piece in pieces if piece.image]
+        hidden = self._decoder.read(token_ids, features, positions, states, first, gaps)
         hidden[-1, 0].item()  # Waits for an accelerator to finish.
         seconds_per_token = (time.perf_counter() - started) / len(hidden)
         read, place = {}, first
@@ -129,10 +131,3 @@ class Prefiller:
                 start, place = start + size, place + size
                 read[piece.key] = _ReadPiece(own_states, hidden[place - first - 1].clone(), usage)
         return read
-
-    def _embed(self, piece: Piece) -> torch.Tensor:
-        embeddings = self._decoder.embed(piece.token_ids)
-        if piece.image is not None:
-            places = [index for index, token in enumerate(piece.token_ids) if token == self._image_token_id]
-            embeddings[places] = piece.image.features.to(embeddings.dtype)
-        return embeddings

@@ -29,7 +29,7 @@ def split_prompt(request: Request, chat: Chat, vision: Vision, vocabulary: Vocab
     if token_ids.count(placeholder) != len(request.images):
         raise ModelError("The model's chat template does not give each image one place in the prompt.")
     vocabulary.check_room(len(token_ids))
-    images = iter(request.images)
+    images = iter(vision.encode(request, lambda more: vocabulary.check_room(len(token_ids) + more)))
     pieces: list[Piece] = []
     pending: list[int] = []
 
@@ -42,7 +42,7 @@ def split_prompt(request: Request, chat: Chat, vision: Vision, vocabulary: Vocab
 
     for token in token_ids:
         if token == placeholder:
-            cut(vision.encode(next(images), request))
+            cut(next(images))
             continue
         pending.append(token)
         if vocabulary.breaks_line(token) and vocabulary.decode(pending[-2:]).endswith("\n\n"):

@@ -3,13 +3,14 @@
 Attention stays fused. Its weights are worked out afterwards, for only the rows that are asked for.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-from mindseye.models.local.decoder import Decoder, Rotary
+from mindseye.models.local.decoder import Decoder, Masks, Rotary
 from mindseye.models.local.tokens import Tokens
 
 
@@ -52,8 +53,9 @@ class Stretch:
     """Tokens from `start` on, ready to go through any layer."""
 
     start: int
-    rotary: Rotary
-    causal: torch.Tensor  # [tokens of the stretch, all tokens up to its end]
+    rotary: list[Rotary]
+    masks: Masks
+    deep: Sequence[torch.Tensor]
 
 
 class Stack:
@@ -63,9 +65,11 @@ class Stack:
         self._decoder, self.layers = decoder, decoder.layers
 
     def stretch(self, tokens: Tokens, start: int, end: int | None = None) -> Stretch:
-        seen = torch.arange(len(tokens.ids[:end]), device=tokens.embeddings.device)
-        rotary = self._decoder.rotary(tokens.embeddings, tokens.positions[..., start:end])
-        return Stretch(start, rotary, seen <= seen[start:, None])
+        decoder, ids = self._decoder, tokens.ids[:end]
+        allowed = torch.arange(len(ids), device=decoder.device) <= decoder.reach(ids)[start:, None]
+        hidden, *deep = tokens.embeddings[:, start:end].split(decoder.width, -1)
+        rotary = decoder.rotary(hidden, tokens.positions[..., start:end])
+        return Stretch(start, rotary, decoder.masks(allowed, tokens.positions), deep)
 
     def run_layer(
         self,
@@ -73,13 +77,16 @@ class Stack:
         hidden: torch.Tensor,
         stretch: Stretch,
         earlier: Reading | None,
-        allowed: torch.Tensor | None = None,
+        blocked: torch.Tensor | None = None,
     ) -> tuple[torch.Tensor, LayerAttention]:
-        """`earlier` supplies the tokens before the stretch. `allowed` takes the place of its causal mask."""
+        """`earlier` supplies the tokens before the stretch. `blocked` pairs may not attend."""
         attention = LayerAttention(
-            stretch.causal if allowed is None else allowed, earlier.states[layer] if earlier else None
+            stretch.masks[layer] if blocked is None else stretch.masks[layer] & ~blocked,
+            earlier.states[layer] if earlier else None,
         )
-        return self._decoder.run_layer(layer, hidden, stretch.rotary, attention), attention
+        return self._decoder.run_layer(
+            layer, hidden, stretch.rotary[layer], attention, stretch.deep
+        ), attention
 
     @torch.no_grad()
     def read(
@@ -99,7 +106,7 @@ class Stack:
         Each layer's input is kept for the tokens from `keep_from` on, so that they can be read again.
         """
         stretch = self.stretch(tokens, start, end)
-        reading = Reading(hidden=tokens.embeddings[:, start:end])
+        reading = Reading(hidden=tokens.embeddings[:, start:end, : self._decoder.width])
         for layer in range(layers or self.layers):
             if keep_from is not None:
                 reading.inputs.append(reading.hidden[:, keep_from - start :].clone())

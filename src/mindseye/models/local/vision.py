@@ -1,6 +1,6 @@
 """Encoding each image once, and the positions that images give a prompt's tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,13 +13,12 @@ from mindseye.core.model import Request
 from mindseye.core.record import digest_of
 from mindseye.core.usage import Usage
 from mindseye.models.local.cache import ByteCache
-from mindseye.models.local.chat import TILED_TYPES, Chat
+from mindseye.models.local.chat import Chat
 from mindseye.neural.metering import metered
 
-MODEL_TYPES = (*TILED_TYPES, "llava", "qwen2_vl", "qwen2_5_vl")
-"""Architectures that put an image's features in the place of its tokens, and nowhere else."""
-
 REMEMBERED_SHAPES = 1024
+# Of a prompt with more images, the others are processed twice, which bounds the memory.
+KEPT_INPUTS = 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class EncodedImage:
     key: str
     token_ids: list[int]
     """What the image's placeholder becomes: image tokens, and any marks between tiles."""
-    features: torch.Tensor  # [image tokens, hidden]
+    features: torch.Tensor  # as `Family.features` gives them
     grid: torch.Tensor | None  # Qwen-VL's [1, 3]: frames, rows and columns of patches, before they are merged
     usage: Usage
 
@@ -38,39 +37,48 @@ class Vision:
         self.cache: ByteCache[EncodedImage] = ByteCache(cache_bytes)
         self._flops_by_shape: LRUCache[str, float | None] = LRUCache(REMEMBERED_SHAPES)
 
-    def encode(self, image: Image, request: Request) -> EncodedImage:
-        key = digest_of([image.digest, self._chat.picture_size(image, request)])
-        if cached := self.cache.get(key):
-            return cached
-        picture = self._chat.picture(image, request)
-        inputs = self._chat.process(self._chat.image_token, [picture], whole_prompt=False)
-        inputs = inputs.to(self._network.device, self._network.dtype)
-        grid = inputs.get("image_grid_thw")
-        features, usage = self._features(inputs["pixel_values"], grid)
-        encoded = EncodedImage(key, inputs["input_ids"][0].tolist(), features, grid, usage + Usage(images=1))
-        self.cache.put(key, encoded, features.nbytes)
-        return encoded
+    def encode(self, request: Request, check_room: Callable[[int], None]) -> list[EncodedImage]:
+        """Before the encoder runs, `check_room` is given the images' tokens, and raises at too many."""
+        keys = {image: self._key(image, request) for image in request.images}
+        found = {image: cached for image, key in keys.items() if (cached := self.cache.get(key))}
+        kept: dict[Image, Any] = {}
+        tokens = 0
+        for image in request.images:
+            if image in found:
+                tokens += len(found[image].token_ids)
+            else:
+                inputs = kept.get(image) or self._chat.image_inputs(image, request)
+                kept |= {image: inputs} if len(kept) < KEPT_INPUTS else {}
+                tokens += inputs["input_ids"].shape[1]
+            check_room(tokens)
+        for image, key in keys.items():
+            if image not in found:
+                found[image] = self._encode(
+                    key, kept.pop(image, None) or self._chat.image_inputs(image, request)
+                )
+        return [found[image] for image in request.images]
 
     def positions(self, token_ids: list[int], images: Sequence[EncodedImage]) -> torch.Tensor:
         """[1, tokens], or [3, 1, tokens] for time, row and column where they depend on the images' shapes."""
-        device, grids = self._network.device, [image.grid for image in images if image.grid is not None]
-        if not grids:
-            return torch.arange(len(token_ids), device=device)[None]
-        row = torch.tensor([token_ids], device=device)
-        is_image = (row == self._network.config.image_token_id).int()
-        positions: torch.Tensor = self._network.model.get_rope_index(row, is_image, torch.cat(grids))[0]
-        return positions
+        return self._chat.family.positions(self._network, token_ids, [image.grid for image in images])
 
-    def _features(self, pixels: torch.Tensor, grid: torch.Tensor | None) -> tuple[torch.Tensor, Usage]:
-        # One tile already keeps a processor busy, and more at once would only take memory.
-        tiled_on_processor = pixels.ndim == 5 and pixels.is_cpu  # [1, tiles, colours, height, width]
-        options = {} if grid is None else {"image_grid_thw": grid}
-        encode = partial(self._network.get_image_features, return_dict=True, **options)
-        features, usages = [], []
-        for part in pixels.split(1, dim=1) if tiled_on_processor else [pixels]:
-            shape = str(part.shape if grid is None else grid.tolist())
-            output, usage = metered(partial(encode, part), self._flops_by_shape.get(shape))
+    def _key(self, image: Image, request: Request) -> str:
+        company = ["in company"] if self._chat.family.depends_on_company and len(request.images) > 1 else []
+        return digest_of([image.digest, self._chat.picture_size(image, request), *company])
+
+    def _encode(self, key: str, inputs: Any) -> EncodedImage:
+        inputs, family = inputs.to(self._network.device, self._network.dtype), self._chat.family
+        features, usages = [], [Usage(images=1)]
+        for arguments in family.passes(inputs):
+            shape = str(
+                [one.shape if one.is_floating_point() else one.tolist() for one in arguments.values()]
+            )
+            encode = partial(self._network.get_image_features, return_dict=True, **arguments)
+            output, usage = metered(encode, self._flops_by_shape.get(shape))
             self._flops_by_shape[shape] = usage.flops
-            features += output.pooler_output
+            features.append(family.features(output))
             usages.append(usage)
-        return torch.cat(features), Usage.total(usages)
+        token_ids, grid = inputs["input_ids"][0].tolist(), inputs.get("image_grid_thw")
+        encoded = EncodedImage(key, token_ids, torch.cat(features), grid, Usage.total(usages))
+        self.cache.put(key, encoded, encoded.features.nbytes)
+        return encoded

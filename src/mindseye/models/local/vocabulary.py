@@ -37,6 +37,10 @@ class Vocabulary:
         )
         return str(text).removeprefix(" ").removeprefix("a")
 
+    def spell(self, tokens: Sequence[int]) -> str:
+        """With special tokens, which some models' marks for reasoning are."""
+        return str(self._tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False))
+
     def breaks_line(self, token: int) -> bool:
         if token not in self._breaks_line:
             self._breaks_line[token] = self.decode([token]).endswith("\n")
@@ -46,7 +50,7 @@ class Vocabulary:
         if tokens >= self.context:
             raise PromptTooLong(
                 f"The prompt needs at least {tokens} tokens, and the model's context holds {self.context}. "
-                "Shorten the question, or lower --image-size."
+                "Shorten the question, give fewer images, or lower --image-size."
             )
 
     def split_options(self, closing: Closing) -> tuple[list[int], list[int]]:

@@ -2,12 +2,15 @@
 
 import math
 import random
+from bisect import bisect_right
 from collections.abc import Callable, Generator
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from typing import Any
 
 import torch
 
-from mindseye.core.model import Closing, Reply, Request
+from mindseye.core.model import Closing, Reply, Request, answer_start
 from mindseye.core.usage import Usage
 from mindseye.errors import ModelError
 from mindseye.models.local.constraint import JsonConstraint
@@ -17,29 +20,44 @@ from mindseye.models.local.vocabulary import Vocabulary
 Steps = Generator[int, torch.Tensor, None]
 Listener = Callable[[str], None] | None
 CUE_ROOM = 8
+THINKING_TOKENS = {"minimal": 128, "low": 512, "medium": 2048, "on": 2048, "high": 8192}
 
 
 class Writer:
     def __init__(
-        self, request: Request, vocabulary: Vocabulary, prompt_length: int, listener: Listener = None
+        self,
+        request: Request,
+        vocabulary: Vocabulary,
+        prompt_length: int,
+        listener: Listener = None,
+        think_marks: tuple[str, str] | None = None,
     ) -> None:
         closing = request.closing
         closing_room = 0 if closing is None else CUE_ROOM + (0 if closing.options else closing.max_tokens)
         vocabulary.check_room(prompt_length + closing_room)
         self._request, self._vocabulary, self._listener = request, vocabulary, listener
-        self._limit = min(request.max_tokens, vocabulary.context - prompt_length - closing_room)
+        room = vocabulary.context - prompt_length - closing_room
+        self._think_end = think_marks[1] if think_marks and request.thinks else None
+        wanted = (
+            THINKING_TOKENS.get(request.thinking or "", THINKING_TOKENS["high"]) if self._think_end else 0
+        )
+        self._thinking_limit = min(wanted, room // 2)
+        between = (
+            len(vocabulary.encode(f"\n{self._think_end}\n\n{request.opening}")) if self._think_end else 0
+        )
+        self._limit = max(0, min(request.max_tokens, room - self._thinking_limit - between))
         self._constraint = JsonConstraint(request.json_schema, vocabulary) if request.json_schema else None
         # A generator of its own keeps a sample independent of its neighbours in the batch.
         self._random = random.Random(request.seed)
         self._fields: dict[str, Any] = {"text": "", "stop": "end"}
         self._steps: Steps | None = None
-        self._written = self._cued = 0
-        self._log_probability = 0.0
-        self.most_tokens = self._limit + closing_room
+        self._written = self._cued = self._hidden = 0
+        self._log_probabilities: list[float] = []
+        self.most_tokens = self._thinking_limit + between + self._limit + closing_room
         self.fed: list[int] = []
 
     def advance(self, logits: torch.Tensor) -> bool:
-        """Take the next logits (float32, on the processor). True if `fed` has a new token to be read."""
+        """Take the next logits (float32, on the CPU). True if `fed` has a new token to be read."""
         try:
             if self._steps is None:
                 self._steps = self._write(logits)
@@ -52,13 +70,17 @@ class Writer:
 
     def reply(self, work: Usage, shared: dict[str, Usage]) -> Reply:
         """`shared` is the cost of the prompt, and `work` that of all after it."""
-        own = Usage(calls=1, input_tokens=self._cued, output_tokens=self._written)
-        confidence = None if "scores" in self._fields else math.exp(self._log_probability)
+        own = Usage(
+            calls=1, input_tokens=self._cued, output_tokens=self._written, reasoning_tokens=self._hidden
+        )
+        confidence = None if "scores" in self._fields else math.exp(sum(self._log_probabilities))
         usage = Usage.total([own, work, *shared.values()])
         return Reply(**self._fields, confidence=confidence, usage=usage, shared=shared)
 
     def _write(self, logits: torch.Tensor) -> Steps:
         closing = self._request.closing
+        if self._think_end:
+            logits = yield from self._think(logits, self._think_end)
         tokens: list[int] = []
         at_cue = self._request.max_tokens == 0
         while len(tokens) < self._limit and not at_cue:
@@ -81,6 +103,29 @@ class Writer:
         self._fields["text"] = self._text(tokens)
         if closing is not None:
             yield from self._close(closing, logits, at_cue)
+        elif start := answer_start(self._vocabulary.decode(tokens)):
+            before = bisect_right(
+                range(len(tokens)), start, key=lambda n: len(self._vocabulary.decode(tokens[: n + 1]))
+            )
+            del self._log_probabilities[:before]
+
+    def _think(self, logits: torch.Tensor, end: str) -> Generator[int, torch.Tensor, torch.Tensor]:
+        """Hidden reasoning, which is closed for the model at its limit. Then the reply is begun."""
+        constraint, self._constraint = self._constraint, None
+        tokens: list[int] = []
+        closed = False
+        while len(tokens) < self._thinking_limit and not closed:
+            if (token := self._pick(logits)) in self._vocabulary.ends:
+                break
+            tokens.append(token)
+            closed = self._vocabulary.spell(tokens[-len(end) :]).endswith(end)
+            logits = yield token
+        self._fields["reasoning"] = self._vocabulary.spell(tokens).removesuffix(end).strip()
+        self._hidden, self._constraint, self._log_probabilities = self._written, constraint, []
+        for token in self._vocabulary.encode(("" if closed else f"\n{end}") + f"\n\n{self._request.opening}"):
+            self._cued += 1
+            logits = yield token
+        return logits
 
     def _text(self, tokens: list[int]) -> str:
         if self._constraint is not None and self._fields["stop"] == "length":
@@ -100,7 +145,7 @@ class Writer:
             self._written += 1
             self._fields["scores"] = tuple(_log_probabilities(logits)[options].tolist())
             return
-        self._log_probability = 0.0
+        self._log_probabilities = []
         line: list[int] = []
         self._fields["stop"] = "end"
         while (token := self._pick(logits)) not in self._vocabulary.ends:
@@ -125,7 +170,7 @@ class Writer:
         if self._constraint is not None:
             self._constraint.accept(token)
         self._written += 1
-        self._log_probability += float(log_probabilities[token])
+        self._log_probabilities.append(float(log_probabilities[token]))
         return token
 
 
@@ -135,3 +180,12 @@ def _log_probabilities(logits: torch.Tensor) -> torch.Tensor:
     if math.isnan(log_probabilities[0]):
         raise ModelError("The model's logits are not numbers. Try --dtype float32 or bfloat16.")
     return log_probabilities
+
+
+def settle(future: Future[Reply], result: Reply | Exception) -> None:
+    # The caller may have cancelled a moment ago.
+    with suppress(InvalidStateError):
+        if isinstance(result, Reply):
+            future.set_result(result)
+        else:
+            future.set_exception(result)

@@ -18,7 +18,7 @@ import openai
 
 from mindseye.errors import ModelError, RunStopped
 from mindseye.models.remote.endpoint import Endpoint
-from mindseye.models.remote.replies import read_complaint
+from mindseye.models.remote.replies import read_complaint, status_inside
 
 RETRIES = 3
 CONNECT_SECONDS = 5.0
@@ -160,6 +160,8 @@ class _Attempts(httpx2.AsyncClient):
             response.extensions["json"] = json.loads(response.text)
         if response.is_success and "json" not in response.extensions:
             raise httpx2.DecodingError(f"it is not JSON: {response.text}", request=request)
+        if response.is_success and (status := status_inside(response.extensions["json"])):
+            response.status_code = status
         if _out_of_credit(response):
             response.headers["x-should-retry"] = "false"
         return response

@@ -1,6 +1,8 @@
 """A model on any server that speaks OpenAI's chat completions."""
 
 import asyncio
+import json
+import re
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -11,7 +13,8 @@ from pydantic import JsonValue
 
 from mindseye.core.image import Image
 from mindseye.core.model import Ability, Message, Reply, Request
-from mindseye.errors import ModelError, RunStopped
+from mindseye.errors import InputError, ModelError, RunStopped
+from mindseye.io.text import without_secrets
 from mindseye.models.remote.connection import Connection, Pace, Rejected
 from mindseye.models.remote.dialect import Dialect, blamed_parameter
 from mindseye.models.remote.endpoint import Endpoint
@@ -21,6 +24,7 @@ from mindseye.models.remote.replies import read_reply
 
 DEFAULT_CONCURRENCY = 8
 CHECK_SECONDS = 15.0
+_ABOUT_THE_LIMIT = re.compile(r"max_(completion_|output_)?tokens|output limit", re.IGNORECASE)
 
 
 @dataclass
@@ -38,7 +42,7 @@ class _Line:
 class RemoteModel:
     """It needs no closing, and may be used from one event loop after another."""
 
-    abilities: frozenset[Ability] = frozenset({"confidence"})
+    abilities: frozenset[Ability] = frozenset({"confidence", "tools"})
 
     def __init__(
         self,
@@ -48,15 +52,23 @@ class RemoteModel:
         concurrency: int | None = None,
         timeout: float = 120,
         requests_per_minute: float | None = None,
+        extra_body: Mapping[str, JsonValue] | None = None,
     ) -> None:
         self._endpoint = Endpoint(base_url)
         self.settings: Mapping[str, JsonValue] = {"model": f"openai/{name}", "base_url": self._endpoint.url}
+        if taken := sorted({"model", "messages", "stream"} & set(extra_body or ())):
+            raise InputError(f"--extra-body cannot set {taken[0]!r}, which mindseye sets.")
+        if extra_body:
+            self.settings = {
+                **self.settings,
+                "extra_body": without_secrets(json.dumps(extra_body, sort_keys=True)),
+            }
         self.concurrency = concurrency or DEFAULT_CONCURRENCY
         # Items that wait with a request ready, so that no slot idles while a result is graded and saved.
         self.spare_items = self.concurrency // 4
         self._timeout = timeout
         self._pace = Pace(gap=60 / requests_per_minute if requests_per_minute else 0)
-        self._dialect = Dialect(name)
+        self._dialect = Dialect(name, extra_body or {})
         self._health = Health(self._endpoint.url)
         self._data_urls = DataUrls()
         self._lines: dict[asyncio.AbstractEventLoop, _Line] = {}
@@ -94,7 +106,8 @@ class RemoteModel:
             try:
                 answer, seconds = await line.connection.post(body, timeout)
             except Rejected as rejection:
-                if (blamed := blamed_parameter(rejection.complaint, body)) is None:
+                ours = {name: value for name, value in body.items() if name not in self._dialect.extra_body}
+                if (blamed := blamed_parameter(rejection.complaint, ours)) is None:
                     raise
                 without |= {blamed}
             else:
@@ -125,6 +138,10 @@ class RemoteModel:
             line.checker = asyncio.current_task()
             try:
                 await self._exchange(line, request, urls, min(self._timeout, CHECK_SECONDS))
+            except Rejected as rejection:
+                # A reasoning model may say that it ran out of so few tokens, which shows that it is up.
+                if not _ABOUT_THE_LIMIT.search(rejection.complaint):
+                    raise
             finally:
                 line.checker = None
 

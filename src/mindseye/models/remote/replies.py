@@ -6,9 +6,10 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import Any
 
-from mindseye.core.model import LONE_LETTER, Reply, Request, answer_start
+from mindseye.core.model import LONE_LETTER, FunctionCall, Reply, Request, answer_start
 from mindseye.core.usage import Usage
 from mindseye.errors import ModelError
+from mindseye.io.json_text import json_values
 
 _FAILED_FINISHES = {
     "content_filter": "The server's content filter blocked the reply.",
@@ -23,15 +24,23 @@ def read_reply(body: Any, request: Request, seconds: float) -> Reply:
         raise ModelError(f"The server sent an error: {read_complaint(body)}")
     choice = _at(body, "choices", 0)
     finish, message = _text(_at(choice, "finish_reason")), _at(choice, "message")
+    finish, _, detail = finish.partition(":")
     if finish in _FAILED_FINISHES:
-        raise ModelError(_FAILED_FINISHES[finish])
+        detail = detail or (read_complaint(choice) if _at(choice, "error") else "")
+        raise ModelError(f"{_FAILED_FINISHES[finish]} {detail.strip()}".strip())
     if not isinstance(message, dict) or not (message or finish):
         raise ModelError(f"The server's reply holds no message: {read_complaint(body)}")
     thinking, text = _split_thinking(_text(message.get("content")) or _text(message.get("refusal")))
     reasoning = _text(message.get("reasoning")) or _text(message.get("reasoning_content")) or thinking
     tokens = _at(choice, "logprobs", "content") if request.want_confidence else None
+    calls = _function_calls(message.get("tool_calls"))
+    if calls and not (request.tools or text):
+        raise ModelError(
+            f"The model called the tool {calls[0].name[:60]!r}, though none was offered. Try call-tools."
+        )
     return Reply(
         text=text,
+        tool_calls=calls,
         stop="length" if finish == "length" else "end",
         reasoning=reasoning or None,
         confidence=_confidence(tokens, text),
@@ -40,15 +49,36 @@ def read_reply(body: Any, request: Request, seconds: float) -> Reply:
     )
 
 
+def _function_calls(calls: Any) -> tuple[FunctionCall, ...]:
+    """Some servers leave out the id, or give the arguments as an object."""
+    return tuple(
+        FunctionCall(
+            id=_text(_at(call, "id")) or f"call_{number}",
+            name=_text(_at(call, "function", "name")),
+            arguments=_text(given := _at(call, "function", "arguments")) or json.dumps(given or {}),
+        )
+        for number, call in enumerate(calls if isinstance(calls, list) else ())
+    )
+
+
+def status_inside(body: Any) -> int | None:
+    """A gateway that has begun its reply gives its provider's failure in the body."""
+    code = _at(body, "error", "code") or _at(body, "choices", 0, "error", "code")
+    return int(code) if str(code) in map(str, range(400, 600)) else None
+
+
 def read_complaint(body: Any) -> str:
-    """The words of an error body, in the shapes of OpenAI, vLLM, llama.cpp, Ollama and FastAPI."""
-    error = _at(body, "error") or _at(body, "detail") or body
+    """An error body's words, in the shapes of OpenAI, vLLM, llama.cpp, Ollama, FastAPI and OpenRouter."""
+    error = _at(body, "error") or _at(body, "choices", 0, "error") or _at(body, "detail") or body
     if isinstance(error, str):
         return error
     if _at(error, 0, "msg"):
         # Each entry also echoes the request, which would seem to blame every parameter.
         return "; ".join(f"{_at(entry, 'loc')}: {_at(entry, 'msg')}" for entry in error)
     message, parameter = _text(_at(error, "message")), _text(_at(error, "param"))
+    if raw := _at(error, "metadata", "raw"):
+        inner = next(json_values(raw[:100_000]), raw) if isinstance(raw, str) else raw
+        return f"{message}: {read_complaint(inner)}"
     if not message:
         return json.dumps(error)
     return message if parameter in message else f"{message} ({parameter})"

@@ -1,53 +1,50 @@
 // The list of items. Text from users and models only ever enters the page as text nodes.
-"use strict";
 const PAGE_SIZE = 10;
-const byId = (id) => document.getElementById(id);
 const read = (id) => JSON.parse(byId(id).textContent);
-const { strategies, styles, baseline, methods } = read("settings");
+const { strategies, styles, baseline, methods, advised, originals, noCategory } = read("settings");
 const items = read("item-data").sort((a, b) => a.row - b.row);
 const pictures = read("picture-data");
 const base = strategies.indexOf(baseline);
-const state = { filter: "all", page: 0 };
+const START = { filter: "all", page: "0", strategy: "", category: "", search: "", item: "" };
+const LONG_TEXT = 700;
+let state = { ...START };
 
 const filters = {
   all: () => true,
   fixed: (result, item) => result.correct === 1 && item.results[base]?.correct === 0,
   broken: (result, item) => result.correct === 0 && item.results[base]?.correct === 1,
-  wrong: (result) => result.correct === 0,
+  wrong: (result) => result.correct === 0 && result.status === "ok",
   unparsed: (result) => result.status === "unparsed",
   truncated: (result) => result.status === "truncated",
   errors: (result) => result.status === "error",
   judged: (result) => result.judged,
 };
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.flat().filter(Boolean));
-  return node;
-}
-
-function gallery(numbers, description) {
+function gallery(numbers, description, boxes = []) {
   return numbers && element("div", "pictures", numbers.map((number) => {
     if (!pictures[number]) return element("span", "note", "[picture not included]");
-    const image = element("img");
-    image.src = pictures[number];
-    image.alt = description;
-    const button = element("button", "", image);
-    button.onclick = () => {
-      byId("viewer").replaceChildren(image.cloneNode());
-      byId("viewer").showModal();
-    };
-    return button;
+    const { url, name } = pictures[number], own = boxes.filter((box) => box.picture === number);
+    const image = Object.assign(new Image(), { src: url, alt: description });
+    return button(withBoxes(image, own), () => view(url, description, own, `${originals}/${name}`), `Enlarge: ${description}`);
   }));
+}
+
+// A long reply gives its answer at the end, so the middle is what folds away.
+function passage(className, text) {
+  const lines = text.split("\n");
+  if (text.length <= LONG_TEXT && lines.length <= 12) return element("p", className, text);
+  const start = lines.slice(0, 4).join("\n").slice(0, LONG_TEXT / 2), end = lines.slice(-4).join("\n").slice(-LONG_TEXT / 2);
+  const more = button("… show all …", () => shown.replaceChildren(text));
+  const shown = element("p", `${className} folded`, start, more, end);
+  return shown;
 }
 
 function step({ kind, asked, text, images }) {
   return element("div", "step",
     element("h5", "", kind),
     gallery(images, kind),
-    asked && element("p", "asked", asked),
-    text && element("p", "", text));
+    asked && passage("asked", asked),
+    text && passage("", text));
 }
 
 function outcome(result) {
@@ -78,77 +75,113 @@ function column(item, index) {
     result.calls && element("details", "", element("summary", "", "Calls"), result.calls.map(step)));
 }
 
-function card(item) {
+function boxesOf(item, shown) {
+  const box = (label, kind) => ([picture, ...corners]) => ({ picture, corners, label, kind });
+  const crops = shown.flatMap((index) => (item.results[index]?.crops ?? []).map(box(`crop of ${strategies[index]}`, "crop")));
+  return [...crops, ...(item.boxes ?? []).map(box("gold box", "truth"))];
+}
+
+function card(item, chosen) {
+  const accepted = [item.answer, ...(item.accepted ?? [])];
   const choices = (item.choices ?? []).map((text, index) => {
     const letter = String.fromCharCode(65 + index);
-    return element("li", letter === item.answer ? "gold" : "", `${letter}. ${text}`);
+    return element("li", accepted.includes(letter) ? "gold" : "", `${letter}. ${text}`);
   });
-  const chosen = byId("strategy").value;
-  const shown = strategies.map((_, index) => index).filter((index) => !chosen || index === base || index === +chosen);
+  const shown = strategies.map((_, index) => index).filter((index) => chosen < 0 || index === base || index === chosen);
+  const link = Object.assign(element("a", "", item.id), { href: address({ item: item.id }), title: "A link to this item" });
+  const others = item.accepted ? `. Also accepted: ${item.accepted.join("; ")}` : "";
   return element("article", "item",
     element("div", "problem",
-      gallery(item.images, `Image of item ${item.id}`),
+      gallery(item.images, `Image of item ${item.id}`, boxesOf(item, shown)),
       element("div", "",
-        element("p", "note", [item.id, item.category].filter(Boolean).join(" · ")),
+        element("p", "note", link, [item.category, ...(item.files ?? [])].filter((text) => text && text !== item.id).map((text) => ` · ${text}`)),
         item.question && element("p", "question", item.question),
         element("ul", "", choices),
-        element("p", "note", item.answer ? `Gold answer: ${item.answer}` : "No gold answer"))),
+        element("p", "note", item.answer ? `Gold answer: ${item.answer}${others}` : "No gold answer"))),
     element("div", "traces", shown.map((index) => column(item, index))));
 }
 
-function searchable(item) {
-  const replies = (item.results ?? []).flatMap((result) =>
-    result ? [result.reply, result.reasoning, result.error, ...(result.thoughts ?? []).map((one) => one.text)] : []);
-  return [item.id, item.question, ...(item.choices ?? []), ...replies].join("\n").toLowerCase();
+function resultsOf(item, chosen) {
+  return (chosen < 0 ? item.results ?? [] : [item.results?.[chosen]]).filter(Boolean);
+}
+
+function searchable(item, chosen) {
+  const replies = resultsOf(item, chosen).flatMap((result) =>
+    [result.reply, result.reasoning, result.error, ...(result.thoughts ?? []).map((one) => one.text)]);
+  return (item.texts ??= {})[chosen] ??= [item.id, item.question, ...(item.choices ?? []), ...replies].join("\n").toLowerCase();
 }
 
 function passes(item, filter, chosen) {
-  const results = chosen ? [item.results[chosen]] : item.results ?? [];
-  return filter === "all" || results.some((result) => result && filters[filter](result, item));
+  return filter === "all" || resultsOf(item, chosen).some((result) => filters[filter](result, item));
+}
+
+function address(wanted) {
+  return `#items?${new URLSearchParams(Object.entries(wanted).filter(([name, value]) => value !== START[name]))}`;
 }
 
 function show() {
-  const chosen = byId("strategy").value, category = byId("category").value;
-  const words = byId("search").value.trim().toLowerCase();
+  const chosen = strategies.indexOf(state.strategy), words = state.search.trim().toLowerCase();
   const pool = items.filter((item) =>
-    (!category || item.category === category) && (!words || (item.text ??= searchable(item)).includes(words)));
-  for (const button of byId("filter").children) {
-    button.setAttribute("aria-pressed", button.value === state.filter);
-    button.lastChild.textContent = pool.filter((item) => passes(item, button.value, chosen)).length.toLocaleString("en");
+    (!state.item || item.id === state.item) &&
+    (!state.category || (item.category ?? noCategory) === state.category) &&
+    (!words || searchable(item, chosen).includes(words)));
+  for (const one of byId("filter").children) {
+    one.setAttribute("aria-pressed", one.value === state.filter);
+    one.lastChild.textContent = pool.filter((item) => passes(item, one.value, chosen)).length.toLocaleString("en");
   }
   const found = pool.filter((item) => passes(item, state.filter, chosen));
   const start = state.page * PAGE_SIZE, end = Math.min(start + PAGE_SIZE, found.length);
-  byId("list").replaceChildren(...found.slice(start, end).map(card));
-  byId("position").textContent = found.length ? `${start + 1} to ${end} of ${found.length.toLocaleString("en")}` : "No items match.";
+  byId("list").replaceChildren(...found.slice(start, end).map((item) => card(item, chosen)));
+  byId("position").textContent = start < end ? `${start + 1} to ${end} of ${found.length.toLocaleString("en")}` : "No items match.";
   byId("previous").disabled = start === 0;
-  byId("next").disabled = end === found.length;
+  byId("next").disabled = end >= found.length;
+  byId("everything").hidden = !state.item;
 }
 
-function restart(filter = state.filter) {
-  Object.assign(state, { filter, page: 0 });
+function change(changes) {
+  state = { ...state, page: "0", item: "", ...changes };
+  history.replaceState(null, "", address(state));
   show();
 }
 
 function turn(pages) {
-  state.page += pages;
+  change({ page: String(Number(state.page) + pages) });
+  byId("items").scrollIntoView();
+}
+
+function followAddress() {
+  if (!location.hash.startsWith("#items?")) return;
+  const given = new URLSearchParams(location.hash.slice("#items?".length));
+  state = Object.fromEntries(Object.entries(START).map(([name, usual]) => [name, given.get(name) ?? usual]));
+  if (!Object.hasOwn(filters, state.filter)) state.filter = START.filter;
+  if (!/^\d+$/.test(state.page)) state.page = START.page;
+  for (const id of FIELDS) byId(id).value = state[id];
   show();
   byId("items").scrollIntoView();
 }
 
+function showExample() {
+  const chosen = strategies.indexOf(advised);
+  const fixed = chosen < 0 ? [] : items.filter((item) => passes(item, "fixed", chosen));
+  const example = fixed.find((item) => item.results[chosen].crops) ?? fixed[0];
+  if (example) byId("example").append(element("h3", "", `An item that ${advised} fixed`), card(example, chosen));
+}
+
+const FIELDS = ["strategy", "category", "search"];
 const always = strategies.length > 1 ? ["all", "fixed", "broken"] : ["all"];
 for (const filter of Object.keys(filters)) {
-  if (!always.includes(filter) && !items.some((item) => passes(item, filter, ""))) continue;
-  const button = element("button", "", `${filter} `, element("small"));
-  button.value = filter;
-  button.onclick = () => restart(filter);
-  byId("filter").append(button);
+  if (!always.includes(filter) && !items.some((item) => passes(item, filter, -1))) continue;
+  byId("filter").append(Object.assign(element("button", "", `${filter} `, element("small")), { value: filter, onclick: () => change({ filter }) }));
 }
-strategies.forEach((name, index) => byId("strategy").add(new Option(name, index)));
-const categories = [...new Set(items.map((item) => item.category).filter(Boolean))].sort();
+strategies.forEach((name) => byId("strategy").add(new Option(name, name)));
+const categories = [...new Set(items.map((item) => item.category ?? noCategory))].sort();
 categories.forEach((name) => byId("category").add(new Option(name, name)));
-byId("category").hidden = !categories.length;
-for (const id of ["strategy", "category", "search"]) byId(id).oninput = () => restart();
+byId("category").hidden = !items.some((item) => item.category);
+for (const id of FIELDS) byId(id).oninput = () => change({ [id]: byId(id).value });
 byId("previous").onclick = () => turn(-1);
 byId("next").onclick = () => turn(1);
-byId("viewer").onclick = () => byId("viewer").close();
+byId("everything").onclick = () => change({});
+window.onhashchange = followAddress;
+showExample();
 show();
+followAddress();

@@ -13,6 +13,9 @@ from mindseye.core.image import Box, Image
 from mindseye.core.record import digest_of
 from mindseye.core.tool import ToolResult
 from mindseye.core.usage import Usage
+from mindseye.neural import native
+from mindseye.neural.encoders import tune_vision
+from mindseye.neural.kernels import compile_linear_layers
 from mindseye.neural.metering import metered
 from mindseye.tools.crop import Window, as_box
 from mindseye.tools.networks.loading import load_pair, read_config
@@ -54,6 +57,12 @@ class Owl(Detector):
 
     def __init__(self, network: Any, processor: Any) -> None:
         super().__init__(network, processor)
+        self._towers = getattr(network, network.config.model_type)
+        if network.device.type == "cpu" and native.library():
+            # The sums between layers and the heads stay in float32, which keeps the boxes in place.
+            compile_linear_layers(self._towers, eight_bits=True)
+            tune_vision(network, torch.bfloat16)
+        self._encoding_flops: float | None = None
         self._encoded = lru_cache(CACHED_ENCODINGS)(self._encode)
 
     def _find(self, image: Image, window: Window, phrases: Sequence[str], threshold: float) -> ToolResult:
@@ -64,8 +73,7 @@ class Owl(Detector):
         text = self._processor.tokenizer.pad({"input_ids": list(spans)}, return_tensors="pt")
 
         def match() -> torch.Tensor:
-            towers = getattr(self._network, self._network.config.model_type)
-            queries = towers.get_text_features(**text.to(features.device)).pooler_output
+            queries = self._towers.get_text_features(**text.to(features.device)).pooler_output
             logits: torch.Tensor = self._network.class_predictor(features, queries[None])[0][0]
             return logits.sigmoid()  # [patches, spans]
 
@@ -88,7 +96,10 @@ class Owl(Detector):
                 centres = centres * (size.max() / size).repeat(2)
             return features, centres
 
-        return metered(encode)
+        # Every picture is scaled to one size, so its FLOPs are counted once.
+        encoded, usage = metered(encode, self._encoding_flops)
+        self._encoding_flops = usage.flops
+        return encoded, usage
 
     def _spans(self, phrase: str) -> list[list[int]]:
         """The text encoder reads 16 tokens, so a long phrase becomes overlapping spans."""

@@ -19,7 +19,7 @@ class Painter:
         self._pipeline = pipeline
 
     def paint(self, prompt: str, seed: int) -> ToolResult:
-        # Noise drawn on the processor is the same whatever the device.
+        # Noise drawn on the CPU is the same whatever the device.
         noise = torch.Generator().manual_seed(seed)
         output, usage = metered(lambda: self._pipeline(prompt=prompt, generator=noise))
         return ToolResult(images=(Image.open(output.images[0]),), usage=usage)

@@ -1,8 +1,12 @@
 """Finding and reading printed text with RapidOCR, whose wheel holds the networks. It needs no torch."""
 
 import math
+import os
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime  # noqa: F401  RapidOCR would miss it only at the first call.
@@ -22,42 +26,52 @@ LINE_HEIGHT = 48
 LEAST_LINE_WIDTH = 96
 MAX_LINE_WIDTH = 4000
 LEAST_SCORE = 0.5
+MOST_THREADS = 8
 # For each pixel that a network takes in. A test counts them from the networks' graphs.
 FLOPS_PER_PIXEL = {"Det": 21_160, "Rec": 142_200}
 
 
 class Reader:
     def __init__(self, files: dict[str, Path]) -> None:
-        self._engine = rapidocr.RapidOCR(
-            params={
-                "Global.log_level": "critical",
-                "Global.use_preprocess_img": False,
-                "Global.use_vertical_padding": False,
-                "Det.limit_type": "max",
-                "Det.limit_side_len": SEARCHED_PIXELS,
-                # Lines in a batch are padded to the longest, which a processor pays for and gains nothing by.
-                "Rec.rec_batch_num": 1,
-                "Rec.rec_img_shape": [3, LINE_HEIGHT, LEAST_LINE_WIDTH],
-                # With a path, RapidOCR never looks for a download.
-                **{f"{step}.model_path": str(path) for step, path in files.items()},
-            }
-        )
+        # A page is searched by all cores together, in memory that is kept. A line is too small to share.
+        self._finder = _engine(files, enable_cpu_mem_arena=True)
+        self._recogniser = _engine(files, intra_op_num_threads=1)
+        self._cores = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
 
     def lines(self, image: Image) -> tuple[list[Line], Usage]:
         started = time.perf_counter()
         size = _searched_size(image)
-        found = self._engine(_bgr(image.resized(size)), use_det=True, use_cls=False, use_rec=False).boxes
+        found = self._finder(_bgr(image.resized(size)), use_det=True, use_cls=False, use_rec=False).boxes
         quads = [] if found is None else list(found * np.divide((image.width, image.height), size))
-        strips = [_strip(image, quad) for quad in quads]
-        read = self._engine.recognize_txt(strips) if strips else None
-        lines = [
-            Line(text.strip(), float(score), quad)
-            for quad, text, score in (zip(quads, read.txts, read.scores, strict=True) if read else ())
-            if text.strip() and score >= LEAST_SCORE
-        ]
-        strip_pixels = sum(max(strip.shape[1], LEAST_LINE_WIDTH) * LINE_HEIGHT for strip in strips)
+        read = list(self._cores.map(partial(self._read, image), quads))
+        lines = [line for line, _ in read if line.text and line.score >= LEAST_SCORE]
+        strip_pixels = sum(pixels for _, pixels in read)
         flops = math.prod(size) * FLOPS_PER_PIXEL["Det"] + strip_pixels * FLOPS_PER_PIXEL["Rec"]
         return lines, Usage(flops=flops, seconds=time.perf_counter() - started)
+
+    def _read(self, image: Image, quad: NDArray[np.float64]) -> tuple[Line, int]:
+        """With the pixels that the network took in."""
+        strip = _strip(image, quad)
+        read = self._recogniser.recognize_txt([strip])
+        line = Line(read.txts[0].strip(), float(read.scores[0]), quad)
+        return line, max(strip.shape[1], LEAST_LINE_WIDTH) * LINE_HEIGHT
+
+
+def _engine(files: dict[str, Path], **runtime: int) -> Any:
+    """It loads each network at its first use."""
+    return rapidocr.RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            "Global.use_preprocess_img": False,
+            "Global.use_vertical_padding": False,
+            "Det.limit_type": "max",
+            "Det.limit_side_len": SEARCHED_PIXELS,
+            "Rec.rec_img_shape": [3, LINE_HEIGHT, LEAST_LINE_WIDTH],
+            # With a path, RapidOCR never looks for a download.
+            **{f"{step}.model_path": str(path) for step, path in files.items()},
+            **{f"EngineConfig.onnxruntime.{name}": value for name, value in runtime.items()},
+        }
+    )
 
 
 def _searched_size(image: Image) -> tuple[int, int]:

@@ -1,51 +1,87 @@
-"use strict";
-const FIRST_CHOSEN = ["direct", "caption", "zoom"];
-const byId = (id) => document.getElementById(id);
-let images = Promise.resolve([]);
+const FIRST = ["direct", "auto"];
+// Each has a name, the data URL that is sent, and a digest and a preview from the server.
+let images = [];
+let adding = Promise.resolve();
 let running = new AbortController();
-
-// Strings given to append stay text, whatever markup they hold.
-function make(tag, className, ...children) {
-  const element = Object.assign(document.createElement(tag), { className });
-  element.append(...children);
-  return element;
-}
-
-function picture(src, alt) {
-  return Object.assign(new Image(), { src, alt });
-}
 
 function complain(message) {
   Object.assign(byId("problem"), { textContent: message, hidden: !message });
 }
 
+function inWords(error) {
+  return error instanceof TypeError ? "The server cannot be reached. Check that `mindseye serve` is still running." : error.message;
+}
+
 async function call(path, options = {}) {
-  const headers = { "Content-Type": "application/json", Authorization: `Bearer ${byId("key").value}` };
-  const response = await fetch(path, { ...options, headers });
-  if (response.status === 401) byId("key-field").hidden = false;
-  if (!response.ok) throw new Error(response.status === 401 ? "Enter the server's key." : (await response.json()).error.message);
-  return response;
+  const key = byId("key").value.trim();
+  if (/[^ -~]/.test(key)) throw new Error("That key is wrong: it holds a character that no key has.");
+  const response = await fetch(path, { ...options, headers: { Authorization: `Bearer ${key}` } });
+  if (response.status === 401) {
+    byId("key-field").hidden = false;
+    throw new Error(key ? "That key is wrong. Enter the one that the server was started with." : "Enter the server's key.");
+  }
+  if (response.ok) return response;
+  const body = await response.json().catch(() => null);
+  throw new Error(body?.error?.message ?? `The server answered with status ${response.status}.`);
 }
 
 async function listStrategies() {
   const { data } = await (await call("v1/models")).json();
-  complain("");
+  if (byId("strategies").children.length) return;
   byId("model").textContent = data[0].root;
-  const chosen = data.some(({ id }) => FIRST_CHOSEN.includes(id)) ? FIRST_CHOSEN : data.map(({ id }) => id);
-  byId("strategies").replaceChildren(...data.map(({ id }) => {
-    const button = Object.assign(make("button", "", id), { type: "button", ariaPressed: chosen.includes(id) });
-    button.onclick = () => { button.ariaPressed = button.ariaPressed !== "true"; };
-    return button;
-  }));
+  const usual = FIRST.flatMap((name) => data.filter(({ id }) => id === name));
+  const first = usual.length > 1 ? usual : data.filter(({ id }) => id !== "plain").slice(0, 4);
+  const row = (model) => element("label", "strategy",
+    Object.assign(element("input"), { type: "checkbox", value: model.id, checked: first.includes(model) }),
+    element("span", "", element("b", "", model.id), ` ${model.description}`));
+  byId("strategies").append(...first.map(row));
+  byId("others").append(...data.filter((model) => !first.includes(model)).map(row));
+  byId("more").hidden = false;
 }
 
-function take(files) {
-  if (!files.length) return;
-  images = Promise.all([...files].map((file) => new Promise((resolve, reject) => {
-    const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result), onerror: () => reject(reader.error) });
+function pictures(urls, label, boxes = []) {
+  return element("div", "pictures", urls.map((src) =>
+    button(withBoxes(Object.assign(new Image(), { src, alt: label }), boxes), () => view(src, label, boxes), `Enlarge: ${label}`)));
+}
+
+function setImages(changed) {
+  images = changed;
+  byId("shown").replaceChildren(...images.map((image, index) => element("figure", "",
+    pictures([image.preview], image.name),
+    element("figcaption", "", `${index + 1}. ${image.name}`,
+      button("Remove", () => setImages(images.filter((other) => other !== image)), `Remove ${image.name}`)))));
+  byId("changed").hidden = false;
+  byId("results").classList.add("stale");
+}
+
+async function checked(file) {
+  const url = await new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result);
+    reader.onerror = () => reject(new Error("It is a folder, or cannot be read. Add the pictures themselves."));
     reader.readAsDataURL(file);
-  })));
-  images.then((urls) => byId("shown").replaceChildren(...urls.map((url) => picture(url, "Your image"))), (error) => complain(error.message));
+  });
+  const { digest, url: preview } = await (await call("preview", { method: "POST", body: file })).json();
+  return { name: file.name, url, digest, preview };
+}
+
+// One at a time, so that the numbers follow the order in which they came.
+function add(files) {
+  if (files.length) complain("");
+  for (const file of files) {
+    adding = adding.then(() => checked(file)).then(
+      (image) => setImages([...images, image]),
+      (error) => complain(`${byId("problem").textContent}\n${file.name} was not added. ${inWords(error)}`.trim()));
+  }
+}
+
+async function tryExample() {
+  const { question, choices, url } = await (await call("example")).json();
+  const bytes = Uint8Array.from(atob(url.split(",")[1]), (character) => character.charCodeAt(0));
+  byId("question").value = question;
+  byId("choices").value = choices.join("\n");
+  setImages([]);
+  add([new File([bytes], "example")]);
 }
 
 async function* events(response) {
@@ -57,14 +93,24 @@ async function* events(response) {
   }
 }
 
-function step(label, text, pictures = []) {
-  const buttons = pictures.map(({ url }) => Object.assign(make("button", "", picture(url, label)), {
-    onclick() {
-      byId("viewer").replaceChildren(picture(url, label));
-      byId("viewer").showModal();
-    },
-  }));
-  return make("div", "step", make("h5", "", label), make("p", "", text), make("div", "pictures", ...buttons));
+function step(label, text, ...more) {
+  return element("div", "step", element("h5", "", label), element("p", "", text), more);
+}
+
+function thoughtStep({ kind, text, images: made, regions }, asked) {
+  const sources = made.length ? asked.map((image, index) => {
+    const boxes = regions.filter((region) => region.image === image.digest)
+      .map(({ left, top, right, bottom }) => ({ label: kind, kind: "crop", corners: [left, top, right, bottom] }));
+    return boxes.length && pictures([image.preview], `Where in image ${index + 1}`, boxes);
+  }) : [];
+  return step(kind, text, ...sources, pictures(made.map(({ url }) => url), kind));
+}
+
+// People often type the letters too, and the server adds its own.
+function choicesTyped() {
+  const lines = byId("choices").value.split("\n").map((line) => line.trim()).filter(Boolean);
+  const label = (index) => new RegExp(`^\\(?${String.fromCharCode(65 + index % 26)}[.):]\\s+`, "i");
+  return lines.every((line, index) => label(index).test(line)) ? lines.map((line, index) => line.replace(label(index), "")) : lines;
 }
 
 function costOf(cost) {
@@ -73,52 +119,70 @@ function costOf(cost) {
   return [...known, ...(cost.seconds ? [`${cost.seconds.toFixed(1)} s`] : [])].join(", ") || "Cost unknown";
 }
 
-async function think(model, request, signal) {
-  const state = make("span", "chip read", "thinking"), answer = make("p", "prediction"), cost = make("p", "note cost");
-  const column = make("div", "trace", make("h4", "", model, state), answer, cost);
+async function think(model, request, asked, signal) {
+  const state = element("span", "chip read", "thinking"), answer = element("p", "prediction"), cost = element("p", "note cost");
+  const column = element("div", "trace", element("h4", "", model, state), answer, cost);
   byId("traces").append(column);
   try {
     const body = JSON.stringify({ ...request, model, stream: true });
     for await (const event of events(await call("v1/chat/completions", { method: "POST", body, signal }))) {
       if (event.error) throw new Error(event.error.message);
       const { delta } = event.choices[0];
-      for (const thought of event.thoughts ?? []) column.append(step(thought.kind, thought.text, thought.images));
+      for (const thought of event.thoughts ?? []) column.append(thoughtStep(thought, asked));
       if (delta.reasoning_content) column.append(step("reasoning", delta.reasoning_content));
       answer.append(delta.content ?? "");
       if (!event.cost) continue;
-      const choice = event.answer && request.choices[event.answer.charCodeAt(0) - 65];
-      if (choice && answer.textContent !== event.answer) column.append(step("reply", answer.textContent));
+      const choice = /^[A-Z]$/.test(event.answer) && request.choices[event.answer.charCodeAt(0) - 65];
       if (choice) answer.textContent = `${event.answer}. ${choice}`;
       cost.textContent = costOf(event.cost);
       Object.assign(state, { className: "chip", textContent: event.status === "ok" ? "done" : event.status });
     }
   } catch (error) {
     Object.assign(state, { className: "chip hurts", textContent: signal.aborted ? "stopped" : "error" });
-    if (!signal.aborted) cost.textContent = error.message;
+    if (!signal.aborted) cost.textContent = inWords(error);
   }
 }
 
-byId("form").onsubmit = async (event) => {
-  event.preventDefault();
-  const chosen = [...document.querySelectorAll("#strategies [aria-pressed=true]")].map((button) => button.textContent);
-  complain(chosen.length ? "" : "Choose at least one strategy.");
+async function ask() {
+  await Promise.all([listStrategies(), adding]);
+  const chosen = [...document.querySelectorAll(".strategy :checked")].map((box) => box.value);
+  if (!chosen.length) throw new Error("Choose at least one strategy.");
   running.abort();
   const { signal } = running = new AbortController();
-  const content = [...(await images).map((url) => ({ type: "image_url", image_url: { url } })), { type: "text", text: byId("question").value }];
-  const choices = byId("choices").value.split("\n").map((line) => line.trim()).filter(Boolean);
+  const asked = images, text = byId("question").value;
+  const content = [...asked.map(({ url }) => ({ type: "image_url", image_url: { url } })), { type: "text", text }];
+  const request = { messages: [{ role: "user", content }], choices: choicesTyped() };
+  byId("asked").textContent = `${text} (${asked.map(({ name }) => name).join(", ") || "no image"})`;
   byId("traces").replaceChildren();
-  byId("results").hidden = byId("stop").disabled = !chosen.length;
-  await Promise.all(chosen.map((model) => think(model, { messages: [{ role: "user", content }], choices }, signal)));
-  if (signal === running.signal) byId("stop").disabled = true;
+  byId("results").classList.remove("stale");
+  byId("changed").hidden = true;
+  byId("results").hidden = byId("stop").disabled = false;
+  const thinking = Promise.all(chosen.map((model) => think(model, request, asked, signal)));
+  byId("results").scrollIntoView({ block: "nearest" });
+  await thinking;
+  if (signal !== running.signal) return;
+  byId("stop").disabled = true;
+  byId("results").scrollIntoView({ block: "nearest" });
+}
+
+const reporting = (work) => (event) => {
+  event?.preventDefault();
+  complain("");
+  work().catch((error) => complain(inWords(error)));
 };
+byId("form").onsubmit = reporting(ask);
+byId("example").onclick = reporting(tryExample);
 byId("stop").onclick = () => running.abort();
-byId("viewer").onclick = () => byId("viewer").close();
-byId("files").onchange = (event) => take(event.target.files);
-document.onpaste = (event) => take(event.clipboardData.files);
+byId("files").onchange = ({ target }) => {
+  add([...target.files]);
+  target.value = "";
+};
+document.onpaste = (event) => add([...event.clipboardData.files]);
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
   event.preventDefault();
-  take(event.dataTransfer.files);
+  add([...event.dataTransfer.files]);
 };
-byId("key").onchange = () => listStrategies().catch((error) => complain(error.message));
-byId("key").onchange();
+byId("key").oninput = () => listStrategies().then(() => complain(""), () => {});
+byId("key").onchange = reporting(listStrategies);
+reporting(listStrategies)();

@@ -1,0 +1,86 @@
+// Attention over many tokens in bfloat16. Keys and values are laid out as the weights of two linear layers.
+#pragma once
+#include <omp.h>
+
+#include "products.h"
+
+// Queries whose scores are held at a time.
+#define QUERIES 24
+
+typedef struct {
+    const Bfloat *data;
+    long heads, tokens, head_stride, token_stride;
+} Heads;
+
+INLINE const Bfloat *token_of(const Heads *part, long head, long token) {
+    return part->data + head * part->head_stride + token * part->token_stride;
+}
+
+static void lay_out(const Heads *key, const Heads *value, long head, long size, Bfloat *keys, Bfloat *values) {
+    long tokens = padded(key->tokens, PANEL), room = tokens * padded(size, PANEL);
+    memset(keys, 0, room * sizeof(Bfloat));
+    memset(values, 0, room * sizeof(Bfloat));
+    for (long token = 0; token < key->tokens; token++) {
+        const Bfloat *its_key = token_of(key, head, token), *its_value = token_of(value, head, token);
+        for (long at = 0; at < size; at += 2)
+            memcpy(keys + (token / PANEL * size + at) * PANEL + token % PANEL * 2, its_key + at, 4);
+        for (long at = 0; at < size; at++)
+            values[(at / PANEL * tokens + token / 2 * 2) * PANEL + at % PANEL * 2 + token % 2] = its_value[at];
+    }
+}
+
+// How many keys there are up to the last that any of the rows may see.
+static long reach(const char *allowed, long rows, long tokens) {
+    long most = 1;
+    for (long row = 0; row < rows; row++)
+        for (long end = tokens; end > most; end--)
+            if (allowed[row * tokens + end - 1]) most = end;
+    return most;
+}
+
+// `allowed` is [queries, keys] or null, and `out` [queries, heads, size]. `laid_out` and `work` are scratch.
+void attend(const Heads *query, const Heads *key, const Heads *value, long size, double scale, const char *allowed,
+            Bfloat *out, Bfloat *laid_out, float *work, long threads) {
+    long tokens = padded(key->tokens, PANEL), room = tokens * padded(size, PANEL);
+    long blocks = parts(query->tokens, QUERIES);
+#pragma omp parallel num_threads(threads)
+    {
+        float *scores = work + omp_get_thread_num() * 2 * QUERIES * (tokens + LANES), totals[QUERIES];
+        long stride = tokens + LANES;  // not a power of two, at which rows would evict each other from the cache
+        Bfloat *weights = (Bfloat *)(scores + QUERIES * stride);
+        Floats sums[TILE][VECTORS];
+#pragma omp for schedule(static)
+        for (long head = 0; head < key->heads; head++)
+            lay_out(key, value, head, size, laid_out + 2 * head * room, laid_out + (2 * head + 1) * room);
+#pragma omp for schedule(static)
+        for (long task = 0; task < query->heads * blocks; task++) {
+            long head = task / blocks, start = task % blocks * QUERIES, rows = least(QUERIES, query->tokens - start);
+            const Bfloat *keys = laid_out + 2 * (head / (query->heads / key->heads)) * room, *values = keys + room;
+            long seen = allowed ? reach(allowed + start * key->tokens, rows, key->tokens) : key->tokens;
+            for (long left = 0; left < seen; left += PANEL)
+                for (long row = 0; row < rows; row += TILE) {
+                    const char *queries = (const char *)token_of(query, head, start + row);
+                    tile(0, rows - row, queries, query->token_stride * 2, keys + left * size, size, (Ahead){0}, sums);
+                    for (long r = 0; r < least(rows - row, TILE); r++)
+                        memcpy(scores + (row + r) * stride + left, sums[r], sizeof sums[r]);
+                }
+            for (long row = 0; row < rows; row++) {
+                float *own = scores + row * stride;
+                for (long at = 0; allowed && at < seen; at += LANES) {
+                    __m128i may = _mm_maskz_loadu_epi8(first(seen - at), allowed + (start + row) * key->tokens + at);
+                    _mm512_mask_storeu_ps(own + at, _mm_testn_epi8_mask(may, may), all(-INFINITY));
+                }
+                totals[row] = exponentiate(own, seen, scale, weights + row * stride, 0, padded(seen, 2));
+            }
+            for (long left = 0; left < size; left += PANEL)
+                for (long row = 0; row < rows; row += TILE) {
+                    const char *shares = (const char *)(weights + row * stride);
+                    tile(0, rows - row, shares, stride * 2, values + left * tokens, seen, (Ahead){0}, sums);
+                    for (long r = 0; r < least(rows - row, TILE); r++)
+                        for (int v = 0; v < VECTORS; v++)
+                            store(out + ((start + row + r) * query->heads + head) * size, 0, left + v * LANES, size,
+                                  sums[r][v] / totals[row + r]);
+                }
+        }
+    }
+}

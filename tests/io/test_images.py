@@ -144,3 +144,11 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"Cannot find.*gone\.png"):
         Image.open(tmp_path / "gone.png")
+
+
+def test_drawing_on_a_scaled_copy_leaves_the_next_one_clean():
+    image = Image.open(flag())
+    first = image.shown(16)
+    clean = first.tobytes()
+    first.paste(WHITE, (0, 0, 16, 8))
+    assert image.shown(16).tobytes() == clean != first.tobytes()

@@ -17,6 +17,7 @@ from mindseye.io.decoding import decode_upright
 from mindseye.io.pages import Page, is_pdf, split_page
 
 CACHED_PIXELS = 64_000_000
+CACHED_SHRUNK_PIXELS = 12_000_000
 _BAND_PIXELS = 250_000
 
 
@@ -62,7 +63,8 @@ class Image(Record):
 
     def shown(self, longest_edge: int | None, *, enlarge: bool = False) -> PIL.Image.Image:
         """A fresh copy at `shown_size`."""
-        return self.resized(self.shown_size(longest_edge, enlarge=enlarge))
+        size = self.shown_size(longest_edge, enlarge=enlarge)
+        return _shrunk(self, size).copy() if size[0] < self.width else self.resized(size)
 
     def resized(self, size: tuple[int, int]) -> PIL.Image.Image:
         return _load(self).resize(size, PIL.Image.Resampling.LANCZOS)
@@ -127,6 +129,14 @@ def _load(image: Image) -> PIL.Image.Image:
     if _pixel_digest(pixels) != image.digest:
         raise InputError(f"{image.source!s} changed after it was read. Run the command again.")
     return pixels
+
+
+@cached(
+    LRUCache(CACHED_SHRUNK_PIXELS, getsizeof=lambda pixels: pixels.width * pixels.height),
+    condition=threading.Condition(),
+)
+def _shrunk(image: Image, size: tuple[int, int]) -> PIL.Image.Image:
+    return image.resized(size)
 
 
 class Box(Record):

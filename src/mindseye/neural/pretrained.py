@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import torch
 import transformers
 
 from mindseye.errors import InputError
@@ -28,3 +29,10 @@ def loading(name: str, what: str) -> Iterator[None]:
         raise InputError(
             f"Cannot load {name!r} as {what}. Check the name, or the folder and its files. The cause: {cause}"
         ) from error
+
+
+def release_checkpoint(network: torch.nn.Module) -> None:
+    """After packing, any weight that still points into the checkpoint's file keeps all of it in memory."""
+    for weight in network.parameters():
+        if weight.is_cpu:
+            weight.data = weight.data.clone()

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,13 +31,16 @@ from mindseye.neural.encoders import tune_vision
 from mindseye.neural.hardware import pick_device, pick_dtype
 from mindseye.neural.kernels import pack_linear_layers
 from mindseye.neural.metering import linear_weights
-from mindseye.neural.pretrained import loading
+from mindseye.neural.pretrained import loading, release_checkpoint
 from mindseye.neural.worker import compute
 
 logger = logging.getLogger(__name__)
 
 MIB = 2**20
 PLAIN_ROWS = 8
+LARGE_IMAGE = 4_000_000
+# One thread, since each picture that is being decoded takes its whole size in memory.
+_SCALER = ThreadPoolExecutor(1)
 
 
 class LocalModel:
@@ -116,6 +120,7 @@ class LocalModel:
 
     async def generate(self, request: Request) -> Reply:
         try:
+            await _scale_large_images(request)
             if request.attention and self.internals:
                 return await compute(partial(self.internals.attention, request, request.attention))
             return await asyncio.wrap_future(self.engine.submit(request, TEXT_LISTENER.get()))
@@ -123,6 +128,13 @@ class LocalModel:
             raise
         except Exception as error:
             raise ModelError(f"The local model failed: {type(error).__name__}: {error}") from error
+
+
+async def _scale_large_images(request: Request) -> None:
+    """Into their cache, so that the model's thread need not stop for it."""
+    for image in request.images:
+        if request.image_size and image.width * image.height > LARGE_IMAGE:
+            await asyncio.wrap_future(_SCALER.submit(image.shown, request.image_size))
 
 
 def _load_network(
@@ -146,9 +158,7 @@ def _tune(network: Any, precision: torch.dtype, eight_bits: bool) -> None:
         pack_linear_layers(layer, precision, eight_bits=eight_bits)
     pack_linear_layers(network, precision, eight_bits=eight_bits)
     tune_vision(network, precision)
-    # Any weight that still points into the checkpoint's file would keep all of that file in memory.
-    for weight in network.parameters() if network.device.type == "cpu" else ():
-        weight.data = weight.data.clone()
+    release_checkpoint(network)
     if precision == torch.float32:
         network.float()
 

@@ -17,6 +17,7 @@ from mindseye.neural import native
 from mindseye.neural.encoders import tune_vision
 from mindseye.neural.kernels import compile_linear_layers
 from mindseye.neural.metering import metered
+from mindseye.neural.pretrained import release_checkpoint
 from mindseye.tools.crop import Window, as_box
 from mindseye.tools.networks.loading import load_pair, read_config
 
@@ -62,6 +63,7 @@ class Owl(Detector):
             # The sums between layers and the heads stay in float32, which keeps the boxes in place.
             compile_linear_layers(self._towers, eight_bits=True)
             tune_vision(network, torch.bfloat16)
+            release_checkpoint(network)
         self._encoding_flops: float | None = None
         self._encoded = lru_cache(CACHED_ENCODINGS)(self._encode)
 

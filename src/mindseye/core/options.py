@@ -51,7 +51,8 @@ class Settings(Record):
         "The limit on each reply. By default it suits the model.", default=None, ge=1, le=1_000_000
     )
     answer_by: Literal["auto", "text"] = option(
-        "auto: by likelihood or after a cue, where the model allows. text: parse the reply.", default="auto"
+        "auto: begin the model's reply with 'Answer:', where it allows that. text: parse its whole reply.",
+        default="auto",
     )
     system: str | None = option("A system message for every call.", "TEXT", default=None)
     instruction: str | None = option(

@@ -11,9 +11,21 @@ from torch.nn.functional import linear, scaled_dot_product_attention
 
 from mindseye.models.local import LocalModel
 from mindseye.neural import native
+from mindseye.neural.hardware import has_amx
 from mindseye.neural.kernels import ACTIVATIONS
 
 compiled = pytest.mark.skipif(native.library() is None, reason="this machine runs torch's own kernels")
+
+
+@pytest.fixture(params=["as found", "without AMX"])
+def each_kind(request, monkeypatch):
+    if request.param == "without AMX":
+        if not has_amx():
+            pytest.skip("the same kernels as those found")
+        monkeypatch.setattr(sys.modules["mindseye.neural.native.library"], "has_amx", lambda: False)
+    native.library.cache_clear()
+    yield
+    native.library.cache_clear()
 
 
 def distance(found, expected):
@@ -23,7 +35,7 @@ def distance(found, expected):
 @compiled
 @pytest.mark.parametrize("eight_bits", [False, True])
 @pytest.mark.parametrize("activation", [None, *ACTIVATIONS])
-def test_products_of_any_size(eight_bits, activation):
+def test_products_of_any_size(eight_bits, activation, each_kind):
     torch.manual_seed(0)
     for rows, inputs, outputs in [(1, 1, 9), (5, 63, 65), (7, 130, 17), (200, 64, 128), (13, 577, 191)]:
         weight, bias = torch.randn(outputs, inputs).bfloat16() / inputs**0.5, torch.randn(outputs)
@@ -41,7 +53,7 @@ def test_products_of_any_size(eight_bits, activation):
 
 
 @compiled
-def test_in_eight_bits_an_outlier_spoils_only_its_own_group():
+def test_in_eight_bits_an_outlier_spoils_only_its_own_group(each_kind):
     torch.manual_seed(0)
     weight, given = torch.randn(64, 1024), torch.randn(4, 1024)
     weight[:, :64], given[:, 0] = 0, 1e4
@@ -50,7 +62,7 @@ def test_in_eight_bits_an_outlier_spoils_only_its_own_group():
 
 @compiled
 @pytest.mark.parametrize("masked", [False, True])
-def test_attention_of_any_size(masked):
+def test_attention_of_any_size(masked, each_kind):
     torch.manual_seed(0)
     for queries, keys, size in [(1, 1, 2), (7, 65, 8), (50, 131, 72), (25, 25, 128)]:
         query = torch.randn(2, queries, 6, size).bfloat16().transpose(1, 2)
@@ -65,7 +77,7 @@ def test_attention_of_any_size(masked):
 
 @compiled
 @pytest.mark.parametrize("architecture", ON_THE_ENGINE)
-def test_compiled_logits_are_as_near_to_float32_as_plain_ones(architecture, tiny_folder, seen):
+def test_compiled_logits_are_as_near_to_float32_as_plain_ones(architecture, tiny_folder, seen, each_kind):
     folder = tiny_folder(architecture)
     model = LocalModel.load(str(folder), dtype="bfloat16")
     assert bool(model.engine._decoder.compiled) == (architecture != "gemma3")

@@ -26,9 +26,10 @@ def tune_vision(network: Any, precision: torch.dtype) -> None:
         activation, before = getattr(module, "activation_fn", None), getattr(module, "fc1", None)
         if type(activation) in FUSED and fuse_activation(before, FUSED[type(activation)]):
             module.activation_fn = torch.nn.Identity()
-    if _fused_attention_is_slow(network.device, precision):
-        compiled = precision == torch.bfloat16 and native.library()
-        network.set_attn_implementation({"vision_config": COMPILED if compiled else BY_HEAD})
+    if network.device.type == "cpu" and precision == torch.bfloat16 and native.library():
+        network.set_attn_implementation({"vision_config": COMPILED})
+    elif _fused_attention_is_slow(network.device, precision):
+        network.set_attn_implementation({"vision_config": BY_HEAD})
 
 
 def _fused_attention_is_slow(device: torch.device, precision: torch.dtype) -> bool:

@@ -21,6 +21,11 @@ def cpu_has(feature: str) -> bool:
         return False
 
 
+def has_amx() -> bool:
+    """A process must ask the system before it uses these matrix instructions."""
+    return cpu_has("amx_tile") and torch.cpu._init_amx()
+
+
 def pick_device(name: str = "auto") -> torch.device:
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":

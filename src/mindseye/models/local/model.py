@@ -167,7 +167,7 @@ def _gains_from_eight_bits(network: Any) -> bool:
     if not (gains := bool(network.device.type == "cpu" and has_fast_path(network) and native.library())):
         logger.warning(
             "int8 would gain nothing here, so the model runs as with --dtype auto. It takes a family that "
-            "is on the engine, and a CPU with AVX-512 bfloat16 and VNNI but no AMX."
+            "is on the engine, and a CPU with AVX-512 bfloat16 and VNNI."
         )
     return gains
 

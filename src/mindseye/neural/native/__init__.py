@@ -13,15 +13,15 @@ from mindseye.neural.native.library import call, library, structure
 
 __all__ = ["PAGE", "Step", "StepLayer", "Weights", "attend", "can_attend", "library"]
 
-# As in the kernels.
-PANEL, QUERIES = 64, 24
+# The most that either kind of kernel takes at a time.
+PANEL, QUERIES, TILE = 64, 32, 32
 PAGE = 32
 """The tokens in a page of keys and values."""
 ACTIVATIONS = (None, "tanh_gelu", "quick_gelu")
 
 
 class Weights:
-    """A linear layer, laid out as products.h describes."""
+    """A linear layer, laid out as layout.h describes."""
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, *, eight_bits: bool) -> None:
         self.outputs, self.inputs = weight.shape
@@ -32,7 +32,7 @@ class Weights:
             self._scales = weight.abs().amax(1).float().clamp_min(1e-30) / 127
             weight = (weight / self._scales[:, None]).add_(128.5).to(torch.uint8)
         words = weight.to(torch.uint8 if eight_bits else torch.bfloat16).contiguous().view(torch.int32)
-        self._panels = words.view(-1, PANEL, words.shape[1]).mT.contiguous()
+        self._panels = words.view(-1, call("panel_width"), words.shape[1]).mT.contiguous()
         self.activate(None)
 
     def activate(self, activation: str | None) -> None:
@@ -53,7 +53,7 @@ class Weights:
                 f"A layer of {self.inputs} inputs was given {input.dtype} {list(input.shape)}."
             )
         rows, output = math.prod(input.shape[:-1]), input.new_empty((*input.shape[:-1], self.outputs))
-        ready = _scratch(rows * _padded(self.inputs) // 2)
+        ready = _ready(rows, self.inputs)
         call("linear", self.layout, input.contiguous(), rows, input.dtype == torch.float32, output, ready)
         OUTSIDE_TORCH.flops += 2 * rows * self.inputs * self.outputs
         return output
@@ -120,7 +120,7 @@ class Step:
             *tables.shape, tables, lengths, *(part.float().contiguous() for part in rotary), *addresses
         )
         state = hidden.to(torch.float32, copy=True).contiguous()
-        wide, ready = _scratch(len(tables) * self._longest), _scratch(len(tables) * self._longest // 2)
+        wide, ready = _scratch(len(tables) * self._longest), _ready(len(tables), self._longest)
         work = _scratch(torch.get_num_threads() * (hidden.shape[-1] + tables.shape[1] * PAGE))
         call("step", self._layout, batch, state, wide, ready, work)
         return state.to(hidden.dtype)
@@ -133,6 +133,11 @@ def _heads(part: torch.Tensor) -> Any:
 
 def _padded(count: int) -> int:
     return count + -count % PANEL
+
+
+def _ready(rows: int, inputs: int) -> torch.Tensor:
+    """Room for whole tiles of rows, as layout.h lays them out."""
+    return _scratch((rows + TILE) * (_padded(inputs) + PANEL) // 2)
 
 
 def _scratch(words: int) -> torch.Tensor:

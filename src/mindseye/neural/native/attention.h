@@ -5,7 +5,7 @@
 #include "products.h"
 
 // Queries whose scores are held at a time.
-#define QUERIES 24
+#define QUERIES (TILE == 6 ? 24 : 32)
 
 typedef struct {
     const Bfloat *data;
@@ -23,7 +23,7 @@ static void lay_out(const Heads *key, const Heads *value, long head, long size, 
     for (long token = 0; token < key->tokens; token++) {
         const Bfloat *its_key = token_of(key, head, token), *its_value = token_of(value, head, token);
         for (long at = 0; at < size; at += 2)
-            memcpy(keys + (token / PANEL * size + at) * PANEL + token % PANEL * 2, its_key + at, 4);
+            memcpy(keys + (token / PANEL * padded(size, PANEL) + at) * PANEL + token % PANEL * 2, its_key + at, 4);
         for (long at = 0; at < size; at++)
             values[(at / PANEL * tokens + token / 2 * 2) * PANEL + at % PANEL * 2 + token % 2] = its_value[at];
     }
@@ -41,14 +41,16 @@ static long reach(const char *allowed, long rows, long tokens) {
 // `allowed` is [queries, keys] or null, and `out` [queries, heads, size]. `laid_out` and `work` are scratch.
 void attend(const Heads *query, const Heads *key, const Heads *value, long size, double scale, const char *allowed,
             Bfloat *out, Bfloat *laid_out, float *work, long threads) {
-    long tokens = padded(key->tokens, PANEL), room = tokens * padded(size, PANEL);
+    long tokens = padded(key->tokens, PANEL), width = padded(size, PANEL), room = tokens * width;
     long blocks = parts(query->tokens, QUERIES);
 #pragma omp parallel num_threads(threads)
     {
-        float *scores = work + omp_get_thread_num() * 2 * QUERIES * (tokens + LANES), totals[QUERIES];
-        long stride = tokens + LANES;  // not a power of two, at which rows would evict each other from the cache
-        Bfloat *weights = (Bfloat *)(scores + QUERIES * stride);
+        long stride = tokens + 2 * LANES;  // not a power of two, at which rows would evict each other from the cache
+        float *scores = work + omp_get_thread_num() * 2 * QUERIES * stride, totals[QUERIES];
+        Bfloat *weights = (Bfloat *)(scores + QUERIES * stride), queries[QUERIES][width] __attribute__((aligned(LINE)));
         Floats sums[TILE][VECTORS];
+        memset(queries, 0, sizeof queries);
+        begin_tiles();
 #pragma omp for schedule(static)
         for (long head = 0; head < key->heads; head++)
             lay_out(key, value, head, size, laid_out + 2 * head * room, laid_out + (2 * head + 1) * room);
@@ -57,10 +59,10 @@ void attend(const Heads *query, const Heads *key, const Heads *value, long size,
             long head = task / blocks, start = task % blocks * QUERIES, rows = least(QUERIES, query->tokens - start);
             const Bfloat *keys = laid_out + 2 * (head / (query->heads / key->heads)) * room, *values = keys + room;
             long seen = allowed ? reach(allowed + start * key->tokens, rows, key->tokens) : key->tokens;
+            for (long row = 0; row < rows; row++) memcpy(queries[row], token_of(query, head, start + row), size * 2);
             for (long left = 0; left < seen; left += PANEL)
                 for (long row = 0; row < rows; row += TILE) {
-                    const char *queries = (const char *)token_of(query, head, start + row);
-                    tile(0, rows - row, queries, query->token_stride * 2, keys + left * size, size, (Ahead){0}, sums);
+                    tile(0, rows - row, (const char *)queries[row], width * 2, keys + left * width, size, (Ahead){0}, sums);
                     for (long r = 0; r < least(rows - row, TILE); r++)
                         memcpy(scores + (row + r) * stride + left, sums[r], sizeof sums[r]);
                 }
@@ -70,7 +72,8 @@ void attend(const Heads *query, const Heads *key, const Heads *value, long size,
                     __m128i may = _mm_maskz_loadu_epi8(first(seen - at), allowed + (start + row) * key->tokens + at);
                     _mm512_mask_storeu_ps(own + at, _mm_testn_epi8_mask(may, may), all(-INFINITY));
                 }
-                totals[row] = exponentiate(own, seen, scale, weights + row * stride, 0, padded(seen, 2));
+                totals[row] = exponentiate(own, seen, scale, weights + row * stride, 0);
+                memset(weights + row * stride + seen, 0, (padded(seen, PANEL) - seen) * sizeof(Bfloat));
             }
             for (long left = 0; left < size; left += PANEL)
                 for (long row = 0; row < rows; row += TILE) {
@@ -82,5 +85,6 @@ void attend(const Heads *query, const Heads *key, const Heads *value, long size,
                                   sums[r][v] / totals[row + r]);
                 }
         }
+        end_tiles();
     }
 }

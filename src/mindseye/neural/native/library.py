@@ -13,24 +13,26 @@ from typing import Any
 
 import torch
 
-from mindseye.neural.hardware import cpu_has
+from mindseye.neural.hardware import cpu_has, has_amx
 
 logger = logging.getLogger(__name__)
 
 FEATURES = ("avx512f", "avx512bw", "avx512vl", "avx512dq", "avx512bf16", "avx512vnni", "fma")
-FLAGS = ("-O3", "-shared", "-fPIC", "-fopenmp", "-fno-strict-aliasing", *(f"-m{name}" for name in FEATURES))
+AMX = ("amx-tile", "amx-bf16", "amx-int8")
+FLAGS = ("-O3", "-shared", "-fPIC", "-fopenmp", "-fno-strict-aliasing")
 SOURCE = "".join(f'#include "{name}.h"\n' for name in ("products", "attention", "step"))
 COMPILE_SECONDS = 120
 
 
 @cache
 def library() -> ctypes.CDLL | None:
-    """None where torch's own kernels must do. With AMX, they are the quicker."""
-    if sys.platform != "linux" or not (cpu_has("avx512_bf16") and cpu_has("vnni")) or cpu_has("amx_tile"):
+    """None where torch's own kernels must do."""
+    if sys.platform != "linux" or not (cpu_has("avx512_bf16") and cpu_has("vnni")):
         return None
+    flags = [*FLAGS, *(f"-m{name}" for name in (*FEATURES, *(AMX if has_amx() else ())))]
     folder, compiler = Path(__file__).parent, os.environ.get("CC", "cc").split()
     sources = [path.read_text() for path in sorted(folder.glob("*.h"))]
-    version = hashlib.sha256(repr([compiler, FLAGS, sources]).encode()).hexdigest()[:16]
+    version = hashlib.sha256(repr([compiler, flags, sources]).encode()).hexdigest()[:16]
     built = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mindseye", f"{version}.so")
     try:
         if not built.exists():
@@ -38,7 +40,7 @@ def library() -> ctypes.CDLL | None:
             # It appears whole or not at all, since several processes may start together.
             with tempfile.TemporaryDirectory(dir=built.parent) as scratch:
                 part = Path(scratch, built.name)
-                command = [*compiler, *FLAGS, f"-I{folder}", "-xc", "-", "-lm", "-o", str(part)]
+                command = [*compiler, *flags, f"-I{folder}", "-xc", "-", "-lm", "-o", str(part)]
                 subprocess.run(
                     command, input=SOURCE, text=True, capture_output=True, check=True, timeout=COMPILE_SECONDS
                 )
@@ -47,16 +49,16 @@ def library() -> ctypes.CDLL | None:
     except (OSError, subprocess.SubprocessError) as error:
         logger.warning(
             "The CPU kernels could not be built in %s, so local models run about half as fast. "
-            "They need GCC 10 or newer. The cause: %s",
+            "They need GCC 11 or newer. The cause: %s",
             built.parent,
             error if isinstance(error, OSError) else "the compiler failed",
         )
         return None
 
 
-def call(name: str, *arguments: Any) -> None:
+def call(name: str, *arguments: Any) -> int:
     """Each kernel takes the number of threads last. They are torch's own, through the same OpenMP."""
-    getattr(library(), name)(*map(_as_argument, (*arguments, torch.get_num_threads())))
+    return int(getattr(library(), name)(*map(_as_argument, (*arguments, torch.get_num_threads()))))
 
 
 def structure(*fields: Any) -> Any:

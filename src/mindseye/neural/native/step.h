@@ -65,7 +65,7 @@ static void attend_to_pages(const Decoder *decoder, const Batch *batch, long dep
             _mm512_storeu_ps(scores + token, sums[0] + sums[2]);
             _mm512_storeu_ps(scores + token + LANES, sums[1] + sums[3]);
         }
-        float total = exponentiate(scores, last + 1, decoder->scale, scores, 1, last + 1);
+        float total = exponentiate(scores, last + 1, decoder->scale, scores, 1);
         for (long left = 0; left < size; left += PANEL) {
             Floats sums[VECTORS] = {0};
             for (long token = 0; token <= last; token += PAGE) {

@@ -41,8 +41,8 @@ INLINE Floats two_to_the(Floats x) {
 
 INLINE Floats times_sigmoid(Floats value, Floats x) { return value * _mm512_rcp14_ps(1 + two_to_the(x * (float)-M_LOG2E)); }
 
-// Writes softmax's numerators, and a zero if `end` is one past `count`. It gives their sum.
-INLINE float exponentiate(const float *scores, long count, float scale, void *out, int wide, long end) {
+// Writes softmax's numerators, and gives their sum.
+INLINE float exponentiate(const float *scores, long count, float scale, void *out, int wide) {
     Floats most = all(-INFINITY), sum = all(0);
     long whole = count / LANES * LANES;
     for (long at = 0; at < whole; at += LANES) most = _mm512_max_ps(most, _mm512_loadu_ps(scores + at));
@@ -56,6 +56,6 @@ INLINE float exponentiate(const float *scores, long count, float scale, void *ou
     }
     Floats last = _mm512_maskz_mov_ps(first(count - whole), two_to_the(load(scores, 1, whole, count) * scale - shift));
     sum += last;
-    store(out, wide, whole, end, last);
+    store(out, wide, whole, count, last);
     return _mm512_reduce_add_ps(sum);
 }

@@ -1,5 +1,5 @@
 PYTHON ?= python3
-ITEMS ?= 18
+ITEMS ?= 24
 DATA ?= mmvp
 BIN := .venv/bin
 INSTALLED := .venv/installed

@@ -10,6 +10,8 @@ import rich.progress
 from rich.console import Console
 
 SECONDS_BETWEEN_LINES = 30
+# The first results wait for a whole batch, so an estimate from fewer is many times too long.
+RESULTS_FOR_AN_ESTIMATE = 32
 
 
 class Progress:
@@ -56,5 +58,8 @@ class _Lines:
         now = time.monotonic()
         if self._done == self._total or now - self._printed >= SECONDS_BETWEEN_LINES:
             self._printed = now
-            left = timedelta(seconds=round((now - self._started) * (self._total / self._done - 1)))
-            print(f"{self._label} {self._done}/{self._total}, time left {left}", file=sys.stderr, flush=True)
+            line = f"{self._label} {self._done}/{self._total}"
+            if self._done >= min(RESULTS_FOR_AN_ESTIMATE, self._total / 2):
+                left = timedelta(seconds=round((now - self._started) * (self._total / self._done - 1)))
+                line += f", time left {left}"
+            print(line, file=sys.stderr, flush=True)

@@ -250,7 +250,7 @@ def _notes(setups: Sequence[Setup], target: float | None) -> Iterator[str]:
     if target:
         yield '"At least" is the score that is shown, with 95% confidence for all rows together.'
     else:
-        yield "With no `target`, a small set favours the cheapest, since it can show few differences."
+        yield "With no target, a small set favours the cheapest, since it can show few differences."
     if any(one.errors for one in setups):
         yield "Errors count as wrong here. Run the study again to retry them."
     if len({one.unit for one in setups}) > 1:

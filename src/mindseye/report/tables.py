@@ -125,7 +125,7 @@ def field_table(summary: Summary) -> Table | None:
 
 THRESHOLD_NOTE = (
     "Confidence is the probability that the model gives its own answer. Give the threshold to "
-    "`predict --review-below`. It was chosen on these items, so expect a little less on new ones."
+    "--review-below in mindseye predict. It was chosen on these items, so expect a little less on new ones."
 )
 
 
@@ -233,7 +233,7 @@ def missing_controls(summary: Summary) -> str | None:
     if summary.controls or not rivals:
         return None
     advice = "Add --controls to find out." if summary.unit else "The costs here are unknown."
-    advice = "Only `mindseye eval` can run them." if summary.imported else advice
+    advice = "Only mindseye eval can run them." if summary.imported else advice
     return f"With no controls, this does not say whether the compute is better spent elsewhere. {advice}"
 
 

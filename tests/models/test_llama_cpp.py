@@ -54,12 +54,13 @@ def test_samples_differ_and_a_seed_repeats(model):
 
 def test_it_serves_as_a_judge(model, tmp_path):
     replies = tmp_path / "replies.jsonl"
-    replies.write_text(
-        json.dumps({"question": "Which?", "choices": COLOURS, "answer": "A", "response": "Ruby."})
-    )
+    reply = {"id": "1", "question": QUESTION, "answer": "red", "response": "Ruby."}
+    replies.write_text(json.dumps(reply))
     summary = mindseye.grade(replies, tmp_path / "run", judge=model).summary
     [graded] = summary.strategies.values()
-    assert graded.errors == 0 and graded.judge_cost["calls"] == 1
+    assert graded.judge_cost["calls"] == 1 and graded.judge_cost["output_tokens"] > 0
+    # A model this small may not follow the instruction, and its reply must then not pass for a verdict.
+    assert graded.judged == 1 or "gave no verdict" in "".join(summary.error_messages)
 
 
 def test_the_page_of_serve_answers_through_it(model, browser, tmp_path):

@@ -46,6 +46,11 @@ def test_verdicts_follow_the_corrected_exact_test(tmp_path):
     assert summary.conclusion == "good beat first, with no control at equal cost. bad did worse than first."
 
 
+def test_the_advice_compares_only_items_that_both_sides_have(tmp_path):
+    summary = summary_of(tmp_path, {"direct": "B" * 20, "zoom": "A" * 10 + "B" * 10 + "A" * 20})
+    assert "Use zoom: 50 points above direct on the 20 items that both have," in said(summary)
+
+
 def test_items_that_share_an_image_or_group_count_once(tmp_path):
     images = [picture("red"), picture("blue")]
     items = [item(n, images=[images[n % 2]]) if n < 20 else item(n, group="g") for n in range(30)]

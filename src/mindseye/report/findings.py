@@ -86,6 +86,10 @@ def advise(
         else ""
     )
     gain = f"{score(best)} against {score(baseline)} for {baseline}{price}"
+    pairs = next(one for one in against_base if one.strategy == best)
+    if not strategies[best].n == strategies[baseline].n == pairs.n:
+        # Scores on different items cannot be set side by side.
+        gain = f"{100 * pairs.lift:.0f} points above {baseline} on the {pairs.n} items that both have{price}"
     if best in outdone:
         return None, f"Spend the compute on {outdone[best]} instead: it beats {best}, which scores {gain}."
     return best, f"Use {best}: {gain}."

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -45,6 +46,8 @@ def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
 def main() -> None:
     # Python's last search for garbage would take a tenth of a quick command's time, to free nothing of use.
     atexit.register(gc.freeze)
+    # glibc keeps freed blocks of Pillow's usual 16 MB for each thread. It gives back those over 32 MB.
+    os.environ.setdefault("PILLOW_BLOCK_SIZE", "64m")
     logging.basicConfig(format="%(levelname)s: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A reply may hold characters that the terminal's encoding lacks.

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from transformers import PROCESSOR_MAPPING, AutoProcessor, ProcessorMixin
-from transformers.utils import is_torchvision_available
 
 VIDEO = "video_processor"
 
@@ -34,10 +33,6 @@ def without_video(kind: Any) -> Any:
 
 def load_processor(source: str, config: Any, **options: Any) -> Any:
     kind = PROCESSOR_MAPPING.get(type(config), None)
-    if (
-        is_torchvision_available()
-        or not hasattr(kind, "get_attributes")
-        or VIDEO not in kind.get_attributes()
-    ):
+    if not hasattr(kind, "get_attributes") or VIDEO not in kind.get_attributes():
         return AutoProcessor.from_pretrained(source, **options)
     return without_video(kind).from_pretrained(source, **options)

@@ -9,7 +9,7 @@ from mindseye.api.evaluation import evaluate
 from mindseye.api.loading import load_model
 from mindseye.api.run import PathName
 from mindseye.core.options import ModelOptions
-from mindseye.report.runs import PrintedStudy, publish_study
+from mindseye.report.study import PrintedStudy, publish_study
 from mindseye.run.study_commands import commands_for
 from mindseye.run.study_file import read_study
 from mindseye.store import RunFolder

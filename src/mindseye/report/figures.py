@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from mindseye.core.units import Unit
 from mindseye.report.charts import Axis, Chart, Mark, Scale, Series
 from mindseye.verdict import wording
-from mindseye.verdict.study import Study
 from mindseye.verdict.summary import Breakdown, Summary
 
-_COLOURS = 8
+COLOURS = 8
 
 
 def styles(summary: Summary) -> dict[str, str]:
     """The CSS class that gives each strategy its colour."""
     others = [name for name in summary.strategies if name != summary.baseline]
     return {
-        name: f"c{others.index(name) % _COLOURS}" if name in others else "base" for name in summary.strategies
+        name: f"c{others.index(name) % COLOURS}" if name in others else "base" for name in summary.strategies
     }
 
 
@@ -60,30 +59,6 @@ def accuracy_against_coverage(summary: Summary) -> Chart | None:
         ]
         series.append(Series(style, marks))
     return Chart.of(series, share_axis("Cells let through, the surest first"), share_axis("Right"))
-
-
-def frontiers(study: Study) -> Iterator[Chart]:
-    """One for each unit, since costs in two units have no order."""
-    models = list(dict.fromkeys(one.model for one in study.setups))
-    for unit in filter(None, dict.fromkeys(one.unit for one in study.setups)):
-        own = [(one, one.cost or 0) for one in study.setups if one.unit == unit]
-        series = []
-        for one, cost in own:
-            title = f"{one.name}: {wording.percent(one.score)} for {wording.amount(cost, unit)}"
-            mark = Mark(
-                cost, one.score, title, (one.low, one.high), f"{one.strategy}, {one.image_size or 'full'}"
-            )
-            series.append(Series(f"c{models.index(one.model) % _COLOURS}", [mark]))
-        series.append(
-            Series("control", [Mark(cost, one.score, one.name) for one, cost in own if one.on_frontier])
-        )
-        if study.target:
-            ends = [
-                Mark(own[0][1], study.target, "target", label="target"),
-                Mark(own[-1][1], study.target, "target"),
-            ]
-            series.append(Series("control resolution", ends))
-        yield Chart(series, cost_axis(unit), share_axis("Score"))
 
 
 def for_paper(summary: Summary) -> Iterator[Chart]:

@@ -1,4 +1,4 @@
-"""Several runs as a table and a page: side by side, or as a study."""
+"""Several runs as a table and a page, side by side."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,19 +6,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import Field
-
-from mindseye.io.terminal import Table, grid, join, paragraphs
+from mindseye.io.terminal import Table, join, paragraphs
 from mindseye.report import paper, tables, terminal
 from mindseye.report.page import publish, write_page
 from mindseye.report.sections import Section
 from mindseye.store import RunFolder
 from mindseye.verdict import wording
 from mindseye.verdict.runs import SideBySide, side_by_side
-from mindseye.verdict.study import Study
 from mindseye.verdict.summary import Comparison, Summary
 
-STUDY_NAME = "study.html"
 # Past this many categories a data set gets one column, and its own report has the rest.
 _MAX_COLUMNS = 10
 
@@ -150,33 +146,3 @@ def compare_runs(paths: Sequence[Path], out: Path, target: float | None = None) 
     else:
         write_page("runs.html", out, names, compared=compared)
     return compared
-
-
-class PrintedStudy(Study):
-    report: Path = Field(exclude=True)
-
-    def table(self) -> Table:
-        rows = [
-            [
-                *(one.model, one.strategy, str(one.image_size or "full"), f"{one.n:,}", f"{one.errors:,}"),
-                *(wording.percent(one.score), wording.interval(one.low, one.high)),
-                *(wording.percent(one.at_least), wording.amount(one.cost, one.unit)),
-                "recommended" if one == self.recommended else "yes" if one.good_enough else "no",
-            ]
-            for one in self.setups
-        ]
-        header = ["model", "strategy", "size", "n", "errors", "score", "95% interval", "at least", "cost"]
-        return Table([*header, "good enough"], rows, (0, 1, 9))
-
-    def __str__(self) -> str:
-        commands = [command for one in self.cheapest_by_unit for command in one.commands.values()]
-        how = commands and ["With your files in place of FILES, or as a server:"]
-        return join([grid(self.table()), paragraphs([*self.notes, self.conclusion]), how + commands])
-
-
-def publish_study(study: Study, top: Path) -> PrintedStudy:
-    made = PrintedStudy(**dict(study), report=top / STUDY_NAME)
-    write_page(
-        "study.html", made.report, study=made, runs=sorted({run for one in study.setups for run in one.runs})
-    )
-    return made

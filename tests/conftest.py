@@ -1,10 +1,10 @@
 import os
-import shutil
 from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support.browser import launched
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Teams of torch threads that share cores spend their time waiting for each other.
@@ -23,13 +23,26 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def lend_browser():
+    with launched() as lend:
+        yield lend
+
+
 @pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
+def browser(lend_browser):
+    with lend_browser() as lent:
+        yield lent
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh tab. The test fails if one of its scripts does."""
+    opened, faults = browser.new_page(), []
+    opened.on("pageerror", faults.append)
+    yield opened
+    opened.close()
+    assert not faults
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,8 @@ import json
 import re
 import time
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
 from typing import Any
 
 from mindseye.api.asking import Result, describe
@@ -42,11 +43,18 @@ async def whole(chat: ChatRequest, work: Work) -> dict[str, Any]:
 
 
 async def chunks(chat: ChatRequest, work: Work) -> AsyncIterator[str]:
+    async with aclosing(events(chat, work)) as made:
+        async for event in made:
+            yield f"data: {json.dumps(event)}\n\n"
+    yield "data: [DONE]\n\n"
+
+
+async def events(chat: ChatRequest, work: Work) -> AsyncGenerator[dict[str, Any]]:
     """Each thought goes out as it is made, in a chunk with no content, which a plain client passes over."""
     head = _head(chat, "chat.completion.chunk")
 
-    def chunk(delta: dict[str, Any], finish: str | None = None, **more: Any) -> str:
-        return _event({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], **more})
+    def chunk(delta: dict[str, Any], finish: str | None = None, **more: Any) -> dict[str, Any]:
+        return {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], **more}
 
     loop, sent = asyncio.get_running_loop(), ""
     news: asyncio.Queue[Thought | str | None] = asyncio.Queue()
@@ -70,16 +78,11 @@ async def chunks(chat: ChatRequest, work: Work) -> AsyncIterator[str]:
         yield chunk({**message, "content": message["content"].removeprefix(sent)})
         yield chunk({}, finish, **extras)
         if chat.stream_options and chat.stream_options.include_usage:
-            yield _event({**head, "choices": [], "usage": _usage(result.cost)})
+            yield {**head, "choices": [], "usage": _usage(result.cost)}
     except MindseyeError as error:
-        yield _event(Refusal.of(error).body())
+        yield Refusal.of(error).body()
     finally:
         task.cancel()
-    yield "data: [DONE]\n\n"
-
-
-def _event(content: dict[str, Any]) -> str:
-    return f"data: {json.dumps(content)}\n\n"
 
 
 def _head(chat: ChatRequest, kind: str) -> dict[str, Any]:

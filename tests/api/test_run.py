@@ -89,7 +89,7 @@ def test_a_target_holds_for_each_of_several_runs(tmp_path):
         assert [short["target"] for short in one["summary"]["strategies"]["direct"]["shortfalls"]] == [0.7]
 
 
-ASKING = (options.Settings, options.ModelOptions, options.ToolOptions)
+ASKING = (options.Settings, options.ModelOptions, options.ToolOptions, options.FallbackOptions)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,8 @@ def test_the_keywords_that_editors_see_are_the_options(typed, groups):
     fields = {name: field.annotation for group in groups for name, field in group.model_fields.items()}
     hints = typing.get_type_hints(typed)
     assert set(hints) == set(options.names_in(*groups))
-    converted = {"controls", "choices", "fields", "target", "extra_body"}
+    converted = {"controls", "choices", "fields", "target", "extra_body", "fallback", "fallback_extra_body"}
+    converted |= {"review_below"}
     assert {name for name, hint in hints.items() if hint != fields[name]} <= converted
 
 

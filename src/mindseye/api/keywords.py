@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Any, Literal, TypedDict
 
 from mindseye.core.field_reading import Fields
+from mindseye.core.model import Model
 from mindseye.core.options import AnswerFormat, BoxFormat
 from mindseye.registry.controls import OwnControl
 
@@ -30,6 +31,7 @@ class _ReadingKeywords(TypedDict, total=False):
     date_order: Literal["dmy", "mdy"] | None
     split: str | None
     subset: str | None
+    part: str | None
     benchmark: str | None
     answer_format: AnswerFormat
     prompt: Literal["own", "official"]
@@ -41,7 +43,7 @@ class DataKeywords(_ReadingKeywords, total=False):
     question: str | None
 
 
-class AskKeywords(ModelKeywords, total=False):
+class AnswerKeywords(ModelKeywords, total=False):
     seed: int
     image_size: int | None
     enlarge: bool
@@ -62,6 +64,25 @@ class AskKeywords(ModelKeywords, total=False):
     language: str | None
 
 
+class FallbackKeywords(TypedDict, total=False):
+    fallback: str | Model | None
+    review_below: float | None
+    fallback_base_url: str | None
+    fallback_api_key_env: str | None
+    fallback_image_size: int | None
+    fallback_concurrency: int | None
+    fallback_timeout: float | None
+    fallback_requests_per_minute: float | None
+    fallback_extra_body: dict[str, Any] | str | None
+    fallback_price_input: float | None
+    fallback_price_cached: float | None
+    fallback_price_output: float | None
+
+
+class AskKeywords(AnswerKeywords, FallbackKeywords, total=False):
+    pass
+
+
 class LoopKeywords(TypedDict, total=False):
     price_input: float | None
     price_cached: float | None
@@ -74,7 +95,6 @@ class LoopKeywords(TypedDict, total=False):
 
 
 class PredictKeywords(AskKeywords, _ReadingKeywords, LoopKeywords, total=False):
-    review_below: float | None
     each_page: bool
 
 

@@ -24,6 +24,9 @@ Points = Annotated[
 """A share. From 1 on, a number is taken for points."""
 Share = Annotated[float, BeforeValidator(lambda one: one / 100 if isinstance(one, Real) and one > 1 else one)]
 """Above 1, a number is taken for per cent."""
+JsonObject = Annotated[
+    dict[str, JsonValue] | None, BeforeValidator(lambda one: json.loads(one) if isinstance(one, str) else one)
+]
 Group = TypeVar("Group", bound=Record)
 
 
@@ -89,10 +92,52 @@ class ModelOptions(_OnDevice):
     requests_per_minute: float | None = option(
         "The most requests a minute to a server.", default=None, gt=0, allow_inf_nan=False
     )
-    extra_body: Annotated[
-        dict[str, JsonValue] | None,
-        BeforeValidator(lambda one: json.loads(one) if isinstance(one, str) else one),
-    ] = option("Further fields for every request to a server.", "JSON", default=None)
+    extra_body: JsonObject = option("Further fields for every request to a server.", "JSON", default=None)
+
+
+def _name_or_model(given: Any) -> Any:
+    if not (isinstance(given, str | None) or hasattr(given, "generate")):
+        raise ValueError("it takes a model's name, such as openai/NAME")
+    return given
+
+
+class FallbackOptions(Record):
+    """A second model, for what the first would leave to a person. `fallback_x` is its own `x`."""
+
+    fallback: Annotated[Any, BeforeValidator(_name_or_model)] = option(
+        "A second model, which gets only what would have gone to review.", "MODEL", default=None
+    )
+    review_below: Share | None = option(
+        "Cells whose confidence is below this go to review, or first to the fallback.",
+        "P",
+        default=None,
+        ge=0,
+        le=1,
+    )
+    fallback_base_url: str | None = option("The fallback's server, if not OpenAI's.", "URL", default=None)
+    fallback_api_key_env: str | None = _key_variable("the fallback's")
+    fallback_image_size: int | None = option(
+        "The longest edge shown to the fallback. By default --image-size.",
+        "PX",
+        default=None,
+        ge=16,
+        le=16384,
+    )
+    fallback_concurrency: int | None = option(
+        "The fallback's requests in flight.", default=None, ge=1, le=1024
+    )
+    fallback_timeout: float | None = option(
+        "Seconds to wait for the fallback. By default --timeout.", default=None, gt=0, le=86_400
+    )
+    fallback_requests_per_minute: float | None = option(
+        "The most requests a minute to the fallback.", default=None, gt=0, allow_inf_nan=False
+    )
+    fallback_extra_body: JsonObject = option(
+        "Further fields for every request to the fallback.", "JSON", default=None
+    )
+    fallback_price_input: float | None = _money("The fallback's price of a million tokens read.")
+    fallback_price_cached: float | None = _money("The fallback's price of a million tokens from its cache.")
+    fallback_price_output: float | None = _money("The fallback's price of a million tokens written.")
 
 
 class ToolOptions(_OnDevice):
@@ -145,6 +190,11 @@ class DataOptions(Record):
     split: str | None = option("The split, such as test.", "NAME", default=None)
     subset: str | None = option(
         "The files or configurations of a folder or hub data set.", "A,B", default=None
+    )
+    part: str | None = option(
+        "Only the items of this category, or the rows with this value: topic=algebra.",
+        "[COLUMN=]VALUE",
+        default=None,
     )
     benchmark: str | None = option(
         "Read the data in this benchmark's format, or in 'none'.", "NAME", default=None
@@ -208,14 +258,11 @@ class LoopOptions(PriceOptions):
     progress: bool = option("Show a progress bar.", default=True)
 
 
-class PredictOptions(LoopOptions):
-    review_below: Share | None = option(
-        "Mark for review the cells whose confidence is below this.", "P", default=None, ge=0, le=1
-    )
+class PredictOptions(LoopOptions, FallbackOptions):
     each_page: bool = option("Give each page of a PDF or TIFF a row of its own.", default=False)
 
 
-class RunOptions(ScoreOptions, LoopOptions):
+class RunOptions(ScoreOptions, LoopOptions, FallbackOptions):
     controls: bool = option("Also spend each strategy's compute on votes and on resolution.", default=False)
     max_samples: int = option("The most samples an item for the controls.", default=32, ge=2, le=1024)
     until_verdict: bool = option(
@@ -267,5 +314,5 @@ def pick(group: type[Group], options: Mapping[str, Any]) -> Group:
     except ValidationError as error:
         fault = error.errors()[0]
         flag = "".join(f"--{name}".replace("_", "-") for name in fault["loc"][:1])
-        shown = "" if flag == "--extra-body" else f": {fault['input']!r}"
+        shown = "" if flag.endswith("-extra-body") else f": {fault['input']!r}"
         raise InputError(f"Bad value for {flag}{shown}. {fault['msg']}.") from None

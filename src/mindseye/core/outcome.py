@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from mindseye.core.cells import Cell
+from mindseye.core.cells import Cell, Handover
 from mindseye.core.record import Record
 from mindseye.core.usage import Usage
 
@@ -44,3 +44,4 @@ class Outcome(Record):
     cost: Usage
     repeat_cost: Usage
     """As in `Trace.repeat_cost`."""
+    handover: Handover | None = None

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from mindseye.core.cells import Cell
+from mindseye.core.cells import Cell, Handover
 from mindseye.core.display import steps_html
 from mindseye.core.image import Box, Image
 from mindseye.core.model import Reply, Request
@@ -63,6 +63,8 @@ class Trace(Record):
     error: str | None = None
     cost: Usage = Usage()
     """What the strategy would cost alone on this problem. See `charge`."""
+    handover: Handover | None = None
+    """In a cascade."""
 
     @property
     def status(self) -> Literal["ok", "truncated", "error"]:

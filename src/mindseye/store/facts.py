@@ -93,6 +93,14 @@ class Fitting(Record):
         return Usage.total(fit.cost for fit in self.fitted.values())
 
 
+class SavedCascade(Record):
+    """The names under which the folder has each model's results alone."""
+
+    first: str
+    second: str
+    review_below: float | None = None
+
+
 class Facts(Record):
     model_config = ConfigDict(extra="ignore")
 
@@ -121,6 +129,14 @@ class Facts(Record):
     controls: dict[str, SavedControl] = Field(default_factory=dict)
     fits: dict[str, Fitting] = Field(default_factory=dict)
     """For each strategy that learns."""
+    fallback: dict[str, Any] = Field(default_factory=dict)
+    """The second model's settings, in a run that has one."""
+    cascades: dict[str, SavedCascade] = Field(default_factory=dict)
+
+    @property
+    def on_fallback(self) -> set[str]:
+        """The results that the second model had a part in. `-s` does not take their names."""
+        return {*self.cascades, *(one.second for one in self.cascades.values())}
 
     @property
     def imported(self) -> bool:

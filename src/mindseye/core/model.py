@@ -134,6 +134,8 @@ class Reply(Record):
     """The cost of this call with nothing cached."""
     shared: dict[str, Usage] = Field(default_factory=dict)
     """The parts of `usage` that a good engine pays once, each under a key that names the work."""
+    overhead: Usage | None = Field(default=None, exclude=True)
+    """What it cost to test the server. It counts towards --max-cost, and no strategy is charged for it."""
 
 
 TEXT_LISTENER: ContextVar[Callable[[str], None] | None] = ContextVar("text_listener", default=None)

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from mindseye.core.record import Record
+from mindseye.errors import MindseyeError
 
 
 class Prices(Record):
@@ -75,3 +76,11 @@ class Usage(Record):
 
 
 _FIELDS = tuple(Usage.model_fields)
+
+
+class WastedCall(MindseyeError):
+    """A failure that is paid for all the same. It is also a `ModelError` or a `ToolError`."""
+
+    def __init__(self, message: str, usage: Usage | None = None) -> None:
+        super().__init__(message)
+        self.usage = usage or Usage()

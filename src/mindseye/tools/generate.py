@@ -8,7 +8,7 @@ from pydantic import Field
 
 from mindseye.core.image import Image
 from mindseye.core.tool import ToolResult
-from mindseye.core.usage import Usage
+from mindseye.core.usage import Usage, WastedCall
 from mindseye.errors import InputError, RunStopped, ToolError
 from mindseye.tools.arguments import FOR_STRATEGIES
 from mindseye.tools.function import FunctionTool
@@ -21,6 +21,10 @@ TIMEOUT = 300
 
 Prompt = Annotated[str, Field(min_length=1)]
 Seed = Annotated[int, FOR_STRATEGIES]
+
+
+class _NoPicture(WastedCall, ToolError):
+    pass
 
 
 class Server(Protocol):
@@ -68,11 +72,11 @@ class _ImagesApi:
             # GPT image models refuse this setting, and others send a link without it. No link is followed.
             self._format = {"response_format": "b64_json"}
             picture, bought = await self._request(prompt), 2
+        usage = Usage(bought_pictures=bought, flops=None, seconds=time.perf_counter() - started)
         try:
             image = Image.open(base64.b64decode(picture.b64_json or ""))
         except (InputError, ValueError) as error:
-            raise ToolError("the server sent no readable picture.") from error
-        usage = Usage(bought_pictures=bought, flops=None, seconds=time.perf_counter() - started)
+            raise _NoPicture("the server sent no readable picture.", usage) from error
         return ToolResult(images=(image,), usage=usage)
 
     async def _request(self, prompt: str) -> Any:

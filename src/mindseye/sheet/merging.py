@@ -10,9 +10,9 @@ from typing import Any
 from mindseye.core.fields import ANSWER
 from mindseye.core.options import DataOptions, PredictOptions
 from mindseye.datasets.corrections import CONTENT_DIGITS, STAMP, Entry
+from mindseye.datasets.forms import Forms
 from mindseye.io.tables import column_name
 from mindseye.sheet.answers import Answered
-from mindseye.sheet.forms import Forms
 from mindseye.sheet.inputs import Inputs, Subject, file_of
 from mindseye.sheet.rows import AFTER_VALUES, Line, Rows, evidence_of_form, is_same, is_unsure
 from mindseye.sheet.saving import save

@@ -10,11 +10,11 @@ from typing import Any
 from mindseye.core.fields import ANSWER
 from mindseye.datasets.asked_fields import json_object
 from mindseye.datasets.corrections import REPLACED, STAMP, Asked, Entry, Stamp, brief, file_digest
+from mindseye.datasets.forms import Forms
 from mindseye.datasets.retyping import is_retyped
 from mindseye.io.tables import Row
 from mindseye.io.text import as_typed
 from mindseye.sheet.answers import Answered, Found
-from mindseye.sheet.forms import Forms
 
 AFTER_VALUES = ("review", "reason", "checked", "confidence", "page", "status", "error", "evidence", "box")
 TAKEN = ("id", "question", "file", ANSWER, *AFTER_VALUES, "cells", STAMP)

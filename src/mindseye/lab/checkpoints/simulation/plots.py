@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from mindseye.io.files import writing
 from mindseye.lab.checkpoints.simulation.exact import Forecast
-from mindseye.lab.checkpoints.simulation.sweeping import Point
+from mindseye.lab.checkpoints.simulation.sweeping import Point, crossings_along
 
 STYLES: dict[str, dict[str, Any]] = {
     "text": {"label": "Text only", "color": "#0072b2"},
@@ -55,13 +55,8 @@ def plot_accuracies(panel: Axes, values: Sequence[float], results: Sequence[Fore
 
 def plot_axis(panel: Axes, name: str, points: list[Point]) -> None:
     """Accuracy along one parameter, with a line wherever checkpoints and the fair control change places."""
-    values, lifts = [point.values[name] for point in points], [point.forecast.lift for point in points]
-    plot_accuracies(panel, values, [point.forecast for point in points])
-    crossings = [
-        left + (right - left) * before / (before - after)
-        for left, right, before, after in zip(values, values[1:], lifts, lifts[1:], strict=False)
-        if (before > 0) != (after > 0)
-    ]
+    plot_accuracies(panel, [point.values[name] for point in points], [point.forecast for point in points])
+    crossings = crossings_along(name, points)
     for number, value in enumerate(crossings):
         panel.axvline(value, color="black", linewidth=1, label=None if number else "Break-even")
     if len(crossings) == 1:

@@ -33,6 +33,16 @@ class Point:
         return {**self.values, **self.forecast.figures(), "break_even": self.break_even}
 
 
+def crossings_along(name: str, points: Sequence[Point]) -> list[float]:
+    """The values of one parameter at which checkpoints and the fair control change places."""
+    values, lifts = [point.values[name] for point in points], [point.forecast.lift for point in points]
+    return [
+        left + (right - left) * before / (before - after)
+        for left, right, before, after in zip(values, values[1:], lifts, lifts[1:], strict=False)
+        if (before > 0) != (after > 0)
+    ]
+
+
 def parse_axis(text: str) -> tuple[str, list[float]]:
     """`NAME=LOW:HIGH[:POINTS]` or `NAME=A,B,C`."""
     typed, _, values = text.partition("=")

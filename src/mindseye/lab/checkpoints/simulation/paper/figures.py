@@ -25,6 +25,7 @@ from mindseye.lab.checkpoints.simulation.plots import (
 )
 from mindseye.lab.checkpoints.vbp.potential import HIGH_VBP, LOW_VBP, band
 
+RATE_NAMES = {"base_rate": "Base error rate", "detection": "Detection rate"}
 _PUBLISHED: dict[str, Any] = {"marker": "x", "linestyle": "none", "zorder": 3, "markersize": 7}
 _BAND_COLOURS = {"high": "#d55e00", "intermediate": "#0072b2", "low": "#9ecae1"}
 
@@ -82,18 +83,16 @@ def lift_by_domain(study: Replication) -> Figure:
 
 
 def lift_heatmaps(study: Replication) -> Figure:
-    results = [[best_interval(study.grid, domain, steps)[1] for steps in LENGTHS] for domain in DOMAINS]
     figure, panels = new_figure(2, 11, 5, share_y=True)
-    reach = max(result.checkpoint - result.text for row in results for result in row)
+    reach = max(row["lift"] for row in study.lifts("text"))
     titles = {"text": "Over text only, as in the paper", "best_of_n": "Over the fair control"}
     for panel, (control, title) in zip(panels, titles.items(), strict=True):
-        lifts = np.array(
-            [[result.checkpoint - getattr(result, control) for result in row] for row in results]
-        )
+        lifts = np.reshape([row["lift"] for row in study.lifts(control)], (len(DOMAINS), len(LENGTHS)))
         image = panel.imshow(lifts, cmap=LIFT_COLOURS, norm=CenteredNorm(halfrange=reach), aspect="auto")
         for (row, column), lift in np.ndenumerate(lifts):
             colour = "white" if abs(lift) > 0.6 * reach else "black"
-            panel.text(column, row, f"{lift:+z.3f}", ha="center", va="center", color=colour)
+            printed = f"{lift:+z.3f}".replace("-", "\N{MINUS SIGN}")
+            panel.text(column, row, printed, ha="center", va="center", color=colour)
         panel.set_xticks(range(len(LENGTHS)), list(map(str, LENGTHS)))
         panel.set_yticks(range(len(DOMAINS)), list(DOMAINS))
         panel.set(title=title, xlabel="Steps")
@@ -105,6 +104,7 @@ def sensitivity(study: Replication) -> Figure:
     figure, panels = new_figure(2, 11, 4.3, share_y=True)
     for panel, (name, points) in zip(panels, study.sensitivity.items(), strict=True):
         plot_axis(panel, name, points)
+        panel.set_xlabel(RATE_NAMES[name])
         for row in study.tables["figure5"]:
             if row["parameter"] == name:
                 colour = STYLES[row["strategy"]]["color"]

@@ -32,6 +32,14 @@ class Replication:
     tables: dict[str, list[Row]]
     sensitivity: dict[str, list[Point]]
 
+    def lifts(self, control: str) -> list[Row]:
+        """Over a control, at the best interval, for each domain and then each length."""
+        best = {cell: best_interval(self.grid, *cell)[1] for cell in product(DOMAINS, LENGTHS)}
+        return [
+            {"domain": domain, "steps": steps, "lift": result.checkpoint - getattr(result, control)}
+            for (domain, steps), result in best.items()
+        ]
+
     def summary(self) -> dict[str, Any]:
         across = self.tables["table2"]
         effectiveness = [row["effectiveness"] for row in across]

@@ -7,7 +7,7 @@ import mindseye
 from mindseye.controls import Rung
 from mindseye.core.model import Traits
 from mindseye.core.usage import Prices
-from mindseye.run.budget import Budgeted
+from mindseye.run.budget import Budget
 from mindseye.testing import ScriptedModel
 
 
@@ -69,4 +69,4 @@ def test_a_bad_control_is_refused_before_any_call(body, message, tmp_path):
 def test_a_wrapped_model_keeps_every_attribute():
     model = ScriptedModel()
     model.traits = Traits(spare_items=3)
-    assert Budgeted(model, Prices(input=1, output=1), 1).traits.spare_items == 3
+    assert Budget(1).model(model, Prices(input=1, output=1)).traits.spare_items == 3

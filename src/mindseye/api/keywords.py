@@ -106,6 +106,8 @@ class EvalKeywords(AskKeywords, DataKeywords, LoopKeywords, total=False):
     min_lift: float
     judge_base_url: str | None
     judge_api_key_env: str | None
+    judge_price_input: float | None
+    judge_price_output: float | None
     target: float | None
     against: str | PathLike[str] | None
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ from mindseye.api.asking import make_problem, one_strategy
 from mindseye.api.blocking import wait_for
 from mindseye.api.keywords import PredictKeywords
 from mindseye.api.run import PathName
+from mindseye.core.cells import Handover
 from mindseye.core.field_reading import question_about
 from mindseye.core.fields import FieldSpec
 from mindseye.core.model import Model
@@ -54,13 +55,26 @@ class Predictions:
     """All of the sheet's, as JSON Lines holds them."""
     skipped: list[Path]
     """Files that are no pictures."""
+    handovers: Sequence[Handover] = ()
+    """With a fallback, what it did for each row that no person has checked."""
 
     def __str__(self) -> str:
         counts = Counter(row["status"] for row in self.rows if row.get("status"))
         counts["checked"] = sum(row.get("checked") is True for row in self.rows)
         counts["to review"] = sum(row.get("review") is True for row in self.rows)
         parts = ", ".join(f"{number:,} {status}" for status, number in counts.items() if number)
-        return f"Wrote {wording.count(len(self.rows), 'row')} to {self.out}: {parts}."
+        wrote = f"Wrote {wording.count(len(self.rows), 'row')} to {self.out}: {parts}."
+        return " ".join([wrote, *self._passed_on()])
+
+    def _passed_on(self) -> Iterator[str]:
+        if self.handovers:
+            rows = sum(bool(one.passed_on) for one in self.handovers)
+            yield f"Passed on to {self.handovers[0].second}: {rows:,} of {len(self.handovers):,}."
+        if errors := Counter(one.error for one in self.handovers if one.error):
+            yield (
+                f"It failed on {errors.total():,}, which keep the first model's answer, marked for review. "
+                f"The same command asks it again. {errors.most_common(1)[0][0]}"
+            )
 
 
 def predict(
@@ -97,23 +111,26 @@ class Prediction:
         strategies = one_strategy(strategy)
         reading = pick(DataOptions, options)
         asked = Asked(question=reading.question, specs=reading.fields, choices=reading.choices)
+        pick(PredictOptions, options).check_fallback(marks_cells=True)
+        card = Card()
         if isinstance(lesson := next(iter(strategies.values())), Lesson):
             card = lesson.card
-            settings = card.settings.model_dump(exclude_defaults=True)
-            options = {**settings, **card.reader, "review_below": card.threshold, **options}
+            task = card.settings.for_any_model().model_dump(exclude_defaults=True)
+            options = {**task, **card.reader, **options}
             # A lesson may come from anyone, so it never chooses a server.
             model = model or (card.model if card.local and card.model.startswith("hf/") else None)
             asked = _as_taught(asked, card)
-        self._own = pick(PredictOptions, options)
+        self._own = pick(PredictOptions, {"review_below": card.threshold, **options})
         self._own.prices()
-        self._hosted = partial(hosted, strategies, model or DEFAULT_MODEL, tools, options)
+        taught = card.settings.model_dump(exclude_defaults=True)
+        self._hosted = partial(hosted, strategies, model or DEFAULT_MODEL, tools, options, taught=taught)
         make_problem([], "?", asked.choices, asked.specs)
         self._sheet = Sheet(Path(out).expanduser())
         named = [Path(one).expanduser() for one in ([paths] if isinstance(paths, str | PathLike) else paths)]
         target = self._sheet.path.resolve()
         if target in [path.resolve() for path in named]:
             raise InputError(f"{self._sheet.path} is an input too. Give another --out.")
-        inputs = Inputs(named, asked, reading, pick(Settings, options).seed)
+        inputs = Inputs(named, asked, reading, pick(Settings, taught | options).seed)
         self._merge = Merge(self._sheet, inputs, self._own, reading)
         self._skipped = [path for path in inputs.others if path.resolve() != target]
         if self._skipped:
@@ -142,7 +159,8 @@ class Prediction:
 
     def _write(self, filling: Filling) -> Predictions:
         rows = self._merge.write(filling.answers)
-        return Predictions(self._sheet.path, rows, self._skipped)
+        handovers = [one.handover for one in filling.answers.values() if one.handover]
+        return Predictions(self._sheet.path, rows, self._skipped, handovers)
 
 
 def _as_taught(asked: Asked, card: Card) -> Asked:

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from mindseye import datasets
 from mindseye.api.blocking import wait_for
-from mindseye.api.keywords import AskKeywords, DataKeywords, LoopKeywords
+from mindseye.api.keywords import AnswerKeywords, DataKeywords, LoopKeywords
 from mindseye.api.run import PathName
 from mindseye.core.model import Model
 from mindseye.core.options import (
@@ -24,7 +24,7 @@ from mindseye.run.teaching_account import Teaching
 from mindseye.session import Strategy
 
 
-class TeachKeywords(AskKeywords, DataKeywords, LoopKeywords, total=False):
+class TeachKeywords(AnswerKeywords, DataKeywords, LoopKeywords, total=False):
     pass
 
 

@@ -9,17 +9,17 @@ import typer
 from mindseye.cli import flags
 from mindseye.cli.output import tell
 from mindseye.cli.parsing import ListsStrategies
-from mindseye.core.options import DEFAULT_MODEL, ModelOptions, Settings, ToolOptions
+from mindseye.core.options import DEFAULT_MODEL, FallbackOptions, ModelOptions, Settings, ToolOptions
 from mindseye.errors import InputError
 from mindseye.io.text import printable
 
 if TYPE_CHECKING:
-    from mindseye.api import Image, Result
+    from mindseye.api import Image, Result, Usage
 
 Command = ListsStrategies
 
 
-@flags.with_options(Settings, ModelOptions, ToolOptions)
+@flags.with_options(Settings, ModelOptions, FallbackOptions, ToolOptions)
 def ask(
     images: Annotated[
         list[Path] | None,
@@ -57,6 +57,8 @@ def ask(
     print(
         json.dumps(_as_json(result, saved), indent=2) if as_json else _as_text(result, choices or [], saved)
     )
+    if (handover := result.trace.handover) and handover.error:
+        tell(f"The fallback failed: {handover.error}")
     if result.status == "error":
         tell(f"Error: {result.trace.error}")
         raise typer.Exit(1)
@@ -106,12 +108,22 @@ def _as_text(result: "Result", choices: list[str], saved: dict["Image", Path]) -
         if choices and result.answer:
             shown += f". {choices[ord(result.answer) - ord('A')]}"
         lines.append(f"answer: {shown} ({wording.METHOD_NAMES[answer.method]})")
-    for name, cell in result.cells.items():
-        if cell.reason:
-            lines.append(f"review: {name + ': ' if result.problem.fields else ''}{cell.reason}")
+        if result.answered_by:
+            lines.append(f"answered by: {result.answered_by}")
+    for name, reason in result.reasons.items():
+        lines.append(f"review: {name + ': ' if result.problem.fields else ''}{reason}")
     lines += [f"evidence: {path}" for path in _evidence(saved)]
-    cost = result.cost
-    flops = [wording.amount(cost.flops, "flops")] if cost.flops else []
-    amounts = [wording.amount(cost.tokens, "tokens"), *flops, f"{wording.number(cost.seconds)} s"]
-    lines.append(f"cost: {', '.join(amounts)}")
+    lines.append(f"cost: {_amounts(result.cost, None)}")
+    if second := result.cost.fallback:
+        lines.append(f"of that, the fallback's: {_amounts(second, second.money(result.prices))}")
     return "\n".join(printable(line) for text in lines for line in text.split("\n"))
+
+
+def _amounts(cost: "Usage", money: float | None) -> str:
+    from mindseye.verdict import wording
+
+    flops = [wording.amount(cost.flops, "flops")] if cost.flops else []
+    paid = [] if money is None else [wording.amount(money, "money")]
+    return ", ".join(
+        [wording.amount(cost.tokens, "tokens"), *flops, f"{wording.number(cost.seconds)} s", *paid]
+    )

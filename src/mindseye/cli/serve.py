@@ -5,10 +5,17 @@ from typing import Annotated, Any
 import typer
 
 from mindseye.cli import flags
-from mindseye.core.options import DEFAULT_MODEL, ModelOptions, ServerOptions, Settings, ToolOptions
+from mindseye.core.options import (
+    DEFAULT_MODEL,
+    FallbackOptions,
+    ModelOptions,
+    ServerOptions,
+    Settings,
+    ToolOptions,
+)
 
 
-@flags.with_options(ServerOptions, Settings, ModelOptions, ToolOptions, without=["seed"])
+@flags.with_options(ServerOptions, Settings, ModelOptions, FallbackOptions, ToolOptions, without=["seed"])
 def serve(
     model: flags.ModelName = DEFAULT_MODEL,
     strategies: Annotated[

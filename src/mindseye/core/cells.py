@@ -31,8 +31,6 @@ class Cell(Record):
     """Where it is printed, on one of the problem's own images."""
     replaced: "Cell | None" = None
     """What was written first, if a repair changed it."""
-    by_fallback: bool = False
-    """Whether a cascade's second model gave it."""
 
     @property
     def reason(self) -> str | None:
@@ -60,6 +58,8 @@ class Handover(Record):
     passed_on: tuple[str, ...] = ()
     answered: tuple[str, ...] = ()
     """Those of `passed_on` whose value is now the second model's."""
+    reasons: dict[str, str] = Field(default_factory=dict)
+    """For those of `passed_on` that still go to review, why."""
     error: str | None = None
     """Why the second model's call failed. The same command tries it again."""
     first_failed: bool = False

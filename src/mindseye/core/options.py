@@ -42,6 +42,19 @@ def _key_variable(whose: str) -> Any:
     return option(f"The environment variable that holds {whose} key.", "NAME", default=None)
 
 
+def _prices(options: Record, whose: str = "") -> Prices | None:
+    """`whose` starts the names of the options, as in `judge_price_input`."""
+    given = {
+        name: price
+        for name in Prices.model_fields
+        if (price := getattr(options, f"{whose}price_{name}", None)) is not None
+    }
+    if given and not given.keys() >= {"input", "output"}:
+        flag = f"--{whose}price".replace("_", "-")
+        raise InputError(f"Counting money needs both {flag}-input and {flag}-output, for a million tokens.")
+    return Prices(**given) if given else None
+
+
 class Settings(Record):
     """What every strategy of a run shares."""
 
@@ -70,6 +83,10 @@ class Settings(Record):
     box_format: Annotated[BoxFormat | None, BeforeValidator(lambda one: "1000" if one == 1000 else one)] = (
         option("How the model writes boxes: unit, pixels, 1000 or yx1000.", "FORMAT", default=None)
     )
+
+    def for_any_model(self) -> "Settings":
+        """Those that say what the task is, and were not chosen to suit a model."""
+        return Settings(system=self.system, instruction=self.instruction)
 
 
 class _OnDevice(Record):
@@ -138,6 +155,16 @@ class FallbackOptions(Record):
     fallback_price_input: float | None = _money("The fallback's price of a million tokens read.")
     fallback_price_cached: float | None = _money("The fallback's price of a million tokens from its cache.")
     fallback_price_output: float | None = _money("The fallback's price of a million tokens written.")
+
+    def fallback_prices(self) -> Prices | None:
+        return _prices(self, "fallback_")
+
+    def check_fallback(self, *, marks_cells: bool = False) -> None:
+        """`marks_cells` says that the command has a use for --review-below alone."""
+        self.fallback_prices()
+        for name in FallbackOptions.model_fields if self.fallback is None else ():
+            if getattr(self, name) is not None and not (marks_cells and name == "review_below"):
+                raise InputError(f"--{name.replace('_', '-')} needs --fallback MODEL.")
 
 
 class ToolOptions(_OnDevice):
@@ -232,18 +259,7 @@ class PriceOptions(Record):
     max_cost: float | None = _money("Stop when this command has spent so much.")
 
     def prices(self) -> Prices | None:
-        if self.price_input is not None and self.price_output is not None:
-            return Prices(
-                input=self.price_input,
-                output=self.price_output,
-                picture=self.price_picture,
-                cached=self.price_cached,
-            )
-        if any(getattr(self, name) is not None for name in PriceOptions.model_fields):
-            raise InputError(
-                "Counting money needs both --price-input and --price-output, for a million tokens."
-            )
-        return None
+        return _prices(self)
 
 
 class LoopOptions(PriceOptions):
@@ -273,10 +289,15 @@ class RunOptions(ScoreOptions, LoopOptions, FallbackOptions):
     )
     judge_base_url: str | None = option("The judge's server, if not OpenAI's.", "URL", default=None)
     judge_api_key_env: str | None = _key_variable("the judge's")
+    judge_price_input: float | None = _money("The price of a million tokens that the judge reads.")
+    judge_price_output: float | None = _money("The price of a million tokens that the judge writes.")
     target: Share | None = option("The score that is good enough: 0.9 or 90.", default=None, gt=0, le=1)
     against: str | PathLike[str] | None = option(
         "Exit 3 if a strategy is shown to be worse than in this run.", "RUN", default=None
     )
+
+    def judge_prices(self) -> Prices | None:
+        return _prices(self, "judge_")
 
 
 class ServerOptions(Record):

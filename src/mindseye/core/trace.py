@@ -73,6 +73,11 @@ class Trace(Record):
         return "truncated" if self.answer.truncated else "ok"
 
     @property
+    def is_final(self) -> bool:
+        """False where the same command tries again: after an error, or a fallback's."""
+        return self.status != "error" and not (self.handover and self.handover.error)
+
+    @property
     def repeat_cost(self) -> Usage:
         """What one more sample like this costs, when its prompt is already paid for."""
         return charge([*self.calls, *self.calls]) - charge(self.calls)

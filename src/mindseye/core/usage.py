@@ -17,6 +17,8 @@ class Prices(Record):
     picture: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     cached: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     """For a million tokens that a server read from its cache. By default, the price of any others."""
+    fallback: "Prices | None" = None
+    """Those of a cascade's second model."""
 
 
 class Usage(Record):
@@ -36,6 +38,8 @@ class Usage(Record):
     seconds: float | None = 0
     cached_tokens: int | None = 0
     """The input tokens that a server says it read from its cache."""
+    fallback: "Usage | None" = None
+    """The part of all this that a cascade's second model did."""
 
     @classmethod
     def unknown(cls, **known: Any) -> "Usage":
@@ -45,18 +49,31 @@ class Usage(Record):
     def total(cls, parts: Iterable["Usage"]) -> "Usage":
         rows = [part.__dict__ for part in parts]
         columns: dict[str, Any] = {name: [row[name] for row in rows] for name in _FIELDS}
-        return cls.model_validate(
-            {name: None if None in values else sum(values) for name, values in columns.items()}
-        )
+        sums = {name: None if None in values else sum(values) for name, values in columns.items()}
+        seconds = [row["fallback"] for row in rows if row["fallback"]]
+        return cls.model_validate(sums | {"fallback": cls.total(seconds) if seconds else None})
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage.total((self, other))
 
     def __sub__(self, other: "Usage") -> "Usage":
         pairs = {name: (getattr(self, name), getattr(other, name)) for name in _FIELDS}
-        return Usage.model_validate(
-            {name: None if None in pair else max(0, pair[0] - pair[1]) for name, pair in pairs.items()}
-        )
+        left = {name: None if None in pair else max(0, pair[0] - pair[1]) for name, pair in pairs.items()}
+        second = self.fallback - other.fallback if self.fallback and other.fallback else self.fallback
+        return Usage.model_validate(left | {"fallback": second})
+
+    def as_fallback(self) -> "Usage":
+        """The same work, done by a cascade's second model."""
+        return self.model_copy(update={"fallback": self.model_copy(update={"fallback": None})})
+
+    @property
+    def of_first(self) -> "Usage":
+        """Without the fallback's part."""
+        return (self - self.fallback).model_copy(update={"fallback": None}) if self.fallback else self
+
+    @property
+    def counts(self) -> dict[str, int | float | None]:
+        return {name: getattr(self, name) for name in _FIELDS}
 
     @property
     def tokens(self) -> int | None:
@@ -65,6 +82,9 @@ class Usage(Record):
         return self.input_tokens + self.output_tokens
 
     def money(self, prices: Prices | None) -> float | None:
+        if self.fallback:
+            first, second = self.of_first.money(prices), self.fallback.money(prices and prices.fallback)
+            return None if first is None or second is None else first + second
         if prices is None or self.input_tokens is None or self.output_tokens is None:
             return None
         if self.bought_pictures and prices.picture is None:
@@ -75,7 +95,7 @@ class Usage(Record):
         return (read + self.output_tokens * prices.output) / 1e6 + pictures
 
 
-_FIELDS = tuple(Usage.model_fields)
+_FIELDS = tuple(name for name in Usage.model_fields if name != "fallback")
 
 
 class WastedCall(MindseyeError):

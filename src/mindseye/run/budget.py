@@ -137,7 +137,3 @@ class _PaidTool(Forwarding):
 
 def _buys(tool: Tool) -> bool:
     return str(tool.settings.get("generator")).startswith("openai/")
-
-
-def Budgeted(model: Model, prices: Prices, max_cost: float) -> Model:
-    return Budget(max_cost).model(model, prices)

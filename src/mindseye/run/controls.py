@@ -54,7 +54,9 @@ async def _run_until_matched(
             runner.folder.pin_strategy(name, code)
         strategies = {**rivals, **plan.strategies}
         await runner.run(examples, strategies, label)
-        costs = _mean_costs(runner.folder, strategies, {example.id for example in examples})
+        # The controls run on the first model. A cascade has one of its own, which is to pass on at random.
+        matched = [name for name in strategies if name not in runner.folder.facts.on_fallback]
+        costs = _mean_costs(runner.folder, matched, {example.id for example in examples})
         if not (costs and plan.grow(costs, margin)):
             return
         label = "Controls"

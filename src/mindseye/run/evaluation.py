@@ -23,6 +23,7 @@ from mindseye.core.options import (
 )
 from mindseye.core.problem import Example
 from mindseye.core.record import digest_of
+from mindseye.core.usage import Prices
 from mindseye.errors import InputError, RunStopped
 from mindseye.grading import Grader, Scorer, Scoring
 from mindseye.io.files import DATABASE_NAME
@@ -31,6 +32,7 @@ from mindseye.registry import load_strategies
 from mindseye.registry.controls import load_controls
 from mindseye.registry.keys import share_key
 from mindseye.registry.scorers import load_scorer
+from mindseye.run.cascade import saved_cascades
 from mindseye.run.controls import forget_scores, run_with_controls
 from mindseye.run.estimate import ASSUMED_DISAGREEMENT, Estimate, Reach, estimate_run
 from mindseye.run.experiment import Experiment, lessons_in
@@ -98,8 +100,10 @@ class Evaluation:
         run = pick(RunOptions, options)
         controls = load_controls(own or (), run.max_samples) if own or run.controls else []
         run.prices()
+        run.judge_prices()
+        run.check_fallback()
         chosen = load_strategies(strategies)
-        if run.until_verdict and len(chosen) < 2:
+        if run.until_verdict and len(chosen) < 2 and run.fallback is None:
             raise InputError("--until-verdict needs a second strategy to compare, as in -s direct,auto.")
         scoring = load_scorer(scorer, judged=judge is not None)
         dataset = _untaught(dataset_from(data, options), chosen.values())
@@ -118,10 +122,14 @@ class Evaluation:
             check_earlier(
                 Path(run.against).expanduser(), dataset.examples, chosen, (scoring.name, run.score_by), named
             )
-        async with hosted(chosen, model, tools, options, dataset.examples, also=controls) as experiment:
+        async with hosted(
+            chosen, model, tools, options, dataset.examples, also=controls, each_alone=True
+        ) as experiment:
             if isinstance(judge, str):
                 server = {"base_url": run.judge_base_url, "api_key_env": run.judge_api_key_env}
                 judge = await model_from(judge, server)
+            if judge is not None:
+                judge = experiment.budget.model(judge, run.judge_prices(), "judge")
             folder = named or _default_folder(experiment, dataset.name)
             if run.against is not None:
                 folder = fresh_folder(folder, named=named is not None)
@@ -193,7 +201,8 @@ class Evaluation:
             target=self.options.target,
             min_lift=self.options.min_lift,
             score_by=self.options.score_by or "item",
-            prices=self.options.prices() or known.prices,
+            prices=_newest(self.experiment.prices, known.prices),
+            cascades=known.cascades | saved_cascades(self.experiment.strategies),
             tools=known.tools | {name: dict(tool.settings) for name, tool in self.experiment.tools.items()},
         )
         folder.record(facts)
@@ -211,6 +220,13 @@ class Evaluation:
             with RunFolder(Path(self.options.against).expanduser()) as earlier:
                 against = against_earlier(folder, earlier, names, ids)
         return Reached(ids, against, stop)
+
+
+def _newest(given: Prices | None, known: Prices | None) -> Prices | None:
+    """A command with no fallback leaves the prices of the one that the folder has."""
+    if given is None or known is None:
+        return given or known
+    return given.model_copy(update={"fallback": given.fallback or known.fallback})
 
 
 def _untaught(dataset: datasets.Dataset, strategies: Iterable[Strategy]) -> datasets.Dataset:

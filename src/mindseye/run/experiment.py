@@ -12,6 +12,9 @@ from mindseye.core.trace import Answer, Trace
 from mindseye.core.usage import Prices
 from mindseye.errors import InputError
 from mindseye.learners.lesson import Lesson
+from mindseye.run.budget import Budget
+from mindseye.run.cascade import OnFallback
+from mindseye.run.fallback import Fallback
 from mindseye.session import Journal, Needs, Session, Settings, Strategy
 from mindseye.session.needs import with_held
 from mindseye.session.nesting import for_category
@@ -39,6 +42,9 @@ class Experiment:
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Why each missing tool is missing. It grows as tools fail to load."""
     worker_versions: Mapping[str, str] = field(default_factory=dict)
+    budget: Budget = field(default_factory=Budget)
+    fallback: Fallback | None = None
+    """The second model, for the strategies of `run.cascade`."""
 
     def check(self) -> None:
         """Refuse what cannot work, before any call is paid for."""
@@ -65,6 +71,8 @@ class Experiment:
         strategy = for_category(strategy, example.category)
         donor = self._donors.get(example.id) if Needs.of(strategy).donor else None
         session = Session(self.model, self.settings, self.tools, journal, donor=donor, **options)
+        if self.fallback and isinstance(strategy, OnFallback):
+            return await strategy.trace(example.problem, session, self.fallback)
         return await session.run(strategy, example.problem)
 
     @cached_property

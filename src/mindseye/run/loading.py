@@ -23,6 +23,7 @@ from mindseye.session import Needs
 
 UserTool = Callable[..., Any] | str | PathLike[str]
 """A typed function, or a Python file of them."""
+SHARED_WITH_FALLBACK = ("device", "dtype", "cache_mb", "timeout")
 
 
 def dataset_from(data: datasets.Source, options: Mapping[str, Any]) -> datasets.Dataset:
@@ -33,7 +34,11 @@ def dataset_from(data: datasets.Source, options: Mapping[str, Any]) -> datasets.
 async def model_from(model: str | Model, options: Mapping[str, Any]) -> Model:
     if isinstance(model, str):
         return await compute(partial(registry.load_model, model, pick(ModelOptions, options)))
-    if ignored := sorted((set(options) & set(names_in(ModelOptions))) - set(names_in(ToolOptions))):
+    used = {
+        *names_in(ToolOptions),
+        *(SHARED_WITH_FALLBACK if isinstance(options.get("fallback"), str) else ()),
+    }
+    if ignored := sorted((set(options) & set(names_in(ModelOptions))) - used):
         raise InputError(f"The model is already loaded. Give {', '.join(ignored)} to `load_model` instead.")
     return model
 

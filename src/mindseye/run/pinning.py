@@ -1,5 +1,6 @@
 """Making sure that a run folder's old results belong with the experiment that is about to add to it."""
 
+import logging
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -19,9 +20,13 @@ from mindseye.core.trace import ModelCall, ToolCall, Trace
 from mindseye.errors import RunStopped, ToolError
 from mindseye.registry.identity import strategy_settings
 from mindseye.run.experiment import Experiment
+from mindseye.run.fallback import Fallback
 from mindseye.session import Journal, Needs, Strategy
 from mindseye.session.needs import with_held
 from mindseye.store import RunFolder
+from mindseye.store.facts import Facts
+
+log = logging.getLogger(__name__)
 
 REPLAYED_ITEMS = 8
 PACKAGES = ("mindseye", "pillow", "openai", "torch", "transformers", "llguidance", "diffusers", "rapidocr")
@@ -44,6 +49,8 @@ async def pin(experiment: Experiment, folder: RunFolder, controls: Mapping[str, 
     """Raises `InputError`, naming the difference, where old and new results would be mixed."""
     folder.pin_settings(run_settings(experiment))
     folder.pin_examples(experiment.examples)
+    if experiment.fallback:
+        _pin_fallback(experiment.fallback, folder)
     for name, strategy in experiment.strategies.items():
         needs = Needs.of(strategy)
         used = [tool for tool in (*needs.tools, *needs.optional_tools) if tool in experiment.tools]
@@ -57,6 +64,21 @@ async def pin(experiment: Experiment, folder: RunFolder, controls: Mapping[str, 
             raise folder.mismatch(f"{name!r} with {change}")
 
 
+def _pin_fallback(fallback: Fallback, folder: RunFolder) -> None:
+    """Another second model takes the place of the last, so that the first model's calls serve again."""
+    known = folder.facts
+    if known.fallback and known.fallback != fallback.setup:
+        log.warning(
+            "The results with %s as the fallback give way, since the fallback or its settings changed. "
+            "Its saved calls stay, and serve if you go back.",
+            known.fallback["model"],
+        )
+        folder.drop_strategies(known.on_fallback)
+        prices = known.prices and known.prices.model_copy(update={"fallback": None})
+        folder.record(Facts(cascades={}, prices=prices))
+    folder.record(Facts(fallback=fallback.setup))
+
+
 async def changed(
     experiment: Experiment, folder: RunFolder, name: str, strategy: Strategy, examples: Iterable[Example]
 ) -> str | None:
@@ -64,8 +86,12 @@ async def changed(
     finished = folder.finished(name)
     for example in islice((item for item in examples if item.id in finished), REPLAYED_ITEMS):
         old = folder.trace(example.id, name) or Trace()
+        if old.handover and old.handover.first_failed:
+            continue
         tools = {name: _OfflineTool(tool, old) for name, tool in experiment.tools.items()}
-        offline = replace(experiment, model=_OfflineModel(experiment.model), tools=tools)
+        second = experiment.fallback
+        second = second and replace(second, model=_OfflineModel(second.model))
+        offline = replace(experiment, model=_OfflineModel(experiment.model), tools=tools, fallback=second)
         try:
             change = _difference(old, await offline.trace(example, strategy, Journal(folder)))
         except _NotSaved as missing:

@@ -9,6 +9,7 @@ import PIL.Image
 from pydantic import Field
 
 from mindseye.checks.evidence import as_json, marked_pages, placed_cells
+from mindseye.core.cells import Handover
 from mindseye.core.image import Image, file_bytes
 from mindseye.core.outcome import Status
 from mindseye.core.problem import Problem
@@ -41,10 +42,25 @@ class Answered(Record):
     error: str | None = None
     evidence: str | None = None
     """The name of a picture in the evidence folder."""
+    handover: Handover | None = None
+
+    @property
+    def is_final(self) -> bool:
+        """False where the same command tries again."""
+        return self.status != "error" and not (self.handover and self.handover.error)
 
 
 def read_trace(problem: Problem, trace: Trace, evidence: Path) -> Answered:
     """It also saves a picture, whose path starts with `evidence`."""
+    handover = trace.handover
+    if handover:
+        reasons = {name: storable(why) for name, why in handover.reasons.items()}
+        error = handover.error and storable(handover.error)
+        handover = handover.model_copy(update={"reasons": reasons, "error": error})
+    return _read(problem, trace, evidence).model_copy(update={"handover": handover})
+
+
+def _read(problem: Problem, trace: Trace, evidence: Path) -> Answered:
     if trace.answer is None:
         return Answered(status="error", error=trace.error and storable(trace.error))
     if trace.answer.truncated:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from mindseye.core.cells import too_unsure
 from mindseye.core.fields import ANSWER
 from mindseye.datasets.asked_fields import json_object
 from mindseye.datasets.corrections import REPLACED, STAMP, Asked, Entry, Stamp, brief, file_digest
@@ -17,7 +18,9 @@ from mindseye.io.text import as_typed
 from mindseye.sheet.answers import Answered, Found
 
 AFTER_VALUES = ("review", "reason", "checked", "confidence", "page", "status", "error", "evidence", "box")
-TAKEN = ("id", "question", "file", ANSWER, *AFTER_VALUES, "cells", STAMP)
+ANSWERED_BY = "answered_by"
+"""A column only of sheets that were made with a fallback."""
+TAKEN = ("id", "question", "file", ANSWER, *AFTER_VALUES, ANSWERED_BY, "cells", STAMP)
 _MAY_BE_YOURS = "The model now says otherwise, and this may be your correction. Tick the row, or delete it."
 
 
@@ -42,25 +45,31 @@ class Rows:
 
     def answered(self, answered: Answered, known: Mapping[str, Any], before: Row | None) -> Line:
         shown: dict[str, str | None] = {}
-        cells, reasons = {}, {}
+        cells, reasons, handover = {}, {}, answered.handover
         for spec in self.asked.columns:
             found = answered.cells.get(spec.name, Found())
             shown[spec.name], misfits, doubts = self.forms.shown(found.written, spec)
-            faults = " ".join(dict.fromkeys([*([found.reason] if found.reason else misfits), *doubts]))
-            if spec.name in answered.cells and (reason := faults or self._too_unsure(found.confidence)):
+            failed, unsure = found.reason, too_unsure(found.confidence, self.review_below)
+            if handover and spec.name in handover.passed_on:
+                # The cascade has judged it, since a lesson's threshold does not hold for the fallback.
+                failed, unsure = handover.reasons.get(spec.name), None
+            faults = " ".join(dict.fromkeys([*([failed] if failed else misfits), *doubts]))
+            if spec.name in answered.cells and (reason := faults or unsure):
                 reasons[spec.name] = reason
             marks = {
                 "review": spec.name in reasons or not answered.cells,
                 "reason": reasons.get(spec.name, answered.error),
             }
             cells[spec.name] = found.model_dump(mode="json") | marks
+            cells[spec.name] |= {ANSWERED_BY: handover.model_of(spec.name)} if handover else {}
         together = " ".join(text if name == ANSWER else f"{name}: {text}" for name, text in reasons.items())
         confidences = [one.confidence for one in answered.cells.values() if one.confidence is not None]
         rest = {
             "reason": answered.error or together or (None if any(shown.values()) else "Nothing was found."),
             "confidence": min(confidences, default=None),
             "status": answered.status,
-            "error": answered.error,
+            "error": answered.error or (handover and handover.error and f"The fallback: {handover.error}"),
+            ANSWERED_BY: handover.answered_by if handover and answered.status != "error" else None,
             "cells": cells,
             **_place(list(answered.cells.values())),
         }
@@ -121,13 +130,6 @@ class Rows:
             STAMP: stamp.model_dump_json(exclude_defaults=True),
         }
         return Line(cells, before, doubtful)
-
-    def _too_unsure(self, confidence: float | None) -> str | None:
-        if self.review_below is None or (confidence is not None and confidence >= self.review_below):
-            return None
-        if confidence is None:
-            return "It has no confidence to set against the threshold."
-        return f"Its confidence, {confidence:.3g}, is below {self.review_below:.3g}."
 
 
 def is_unsure(entry: Entry) -> bool:

@@ -129,10 +129,11 @@ class RunFolder:
         return {item_id for (item_id,) in self._database.read(query, strategy)}
 
     def graded(self, strategy: str, grader: str) -> set[str]:
-        """The items on which `strategy` has a grade by `grader` that is not an error."""
+        """The items on which `strategy` has a grade by `grader`, and no error, not even a fallback's."""
         query = (
             "SELECT id FROM outcomes WHERE strategy = ? AND grader = ? "
-            "AND json_extract(outcome, '$.grade.status') != 'error'"
+            "AND json_extract(outcome, '$.grade.status') != 'error' "
+            "AND json_extract(outcome, '$.handover.error') IS NULL"
         )
         return {item_id for (item_id,) in self._database.read(query, strategy, grader)}
 
@@ -162,8 +163,9 @@ class RunFolder:
                 cells=trace.answer.cells if trace.answer else {},
                 cost=trace.cost,
                 repeat_cost=trace.repeat_cost if trace.calls else trace.cost,
+                handover=trace.handover,
             )
-            traces.append((item_id, strategy, trace.status == "error", _dump(trace)))
+            traces.append((item_id, strategy, not trace.is_final, _dump(trace)))
             outcomes.append((item_id, strategy, grader, _dump(outcome)))
         self._database.write(
             ("REPLACE INTO traces VALUES (?, ?, ?, ?)", traces),
@@ -176,6 +178,15 @@ class RunFolder:
         self._database.write(
             ("DELETE FROM traces WHERE id = ? AND strategy = ?", rows),
             ("DELETE FROM outcomes WHERE id = ? AND strategy = ?", rows),
+        )
+
+    def drop_strategies(self, names: Iterable[str]) -> None:
+        """With all their results. Their calls stay."""
+        rows = [(name,) for name in names]
+        self._database.write(
+            ("DELETE FROM traces WHERE strategy = ?", rows),
+            ("DELETE FROM outcomes WHERE strategy = ?", rows),
+            ("DELETE FROM strategies WHERE name = ?", rows),
         )
 
     def outcomes(self, strategy: str) -> Iterator[Outcome]:

@@ -19,6 +19,7 @@ from mindseye.integrations.server.errors import Refusal
 from mindseye.integrations.server.service import PLAIN, Work
 
 PICTURE_EDGE = 1024
+_DESCRIBED = ("answer", "status", "cost", "answered_by", "passed_on", "fallback_cost", "fallback_error")
 # A server's tokenizer is not at hand.
 _ABOUT_A_TOKEN = re.compile(r"\s*(?:[A-Za-z]{1,10}|\d{1,3}|\S)")
 
@@ -112,7 +113,7 @@ def _message(chat: ChatRequest, result: Result) -> tuple[dict[str, str], str]:
 def _extras(chat: ChatRequest, result: Result) -> dict[str, Any]:
     """It renders pages, so keep it off the event loop."""
     described = describe(result)
-    extras = {name: described[name] for name in ("answer", "status", "cost")}
+    extras = {name: described[name] for name in _DESCRIBED if name in described}
     if chat.model != PLAIN:
         extras["cells"] = described["cells"]
         extras["evidence"] = [{"page": page.page, "url": to_data_url(page)} for page in result.evidence()]

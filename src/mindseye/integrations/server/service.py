@@ -11,7 +11,7 @@ from typing import Any
 from mindseye.api.asking import Result, one_strategy, solve
 from mindseye.core.forwarding import Forwarding
 from mindseye.core.model import TEXT_LISTENER, Message, Model, Reply, Request
-from mindseye.core.options import pick
+from mindseye.core.options import FallbackOptions, pick
 from mindseye.core.problem import Problem
 from mindseye.core.tool import Tool
 from mindseye.core.trace import Answer, ModelCall, Thought, Trace
@@ -25,12 +25,15 @@ from mindseye.registry.keys import share_key
 from mindseye.registry.specs import parse_spec
 from mindseye.registry.strategies import STRATEGIES, load_strategies, names_no_file
 from mindseye.run.experiment import Experiment
+from mindseye.run.fallback import Fallback, fallback_from
 from mindseye.run.loading import UserTool, model_from, tools_from
 from mindseye.session import Needs, Settings, Strategy
 from mindseye.strategies.taught import Taught
 
 PLAIN = "plain"
 PLAIN_TOKENS = 4096
+FALLBACK_PAUSE = 30.0
+"""The seconds for which a fallback that is down is not asked."""
 # A chat request has nowhere to put given thoughts, or labels to learn from.
 NEEDS_DATA = ("given", "taught")
 
@@ -46,6 +49,7 @@ class Service:
     tools: Mapping[str, Tool]
     strategies: Mapping[str, Strategy]
     allow_urls: bool = False
+    fallback: Fallback | None = None
 
     @classmethod
     async def load(
@@ -58,6 +62,7 @@ class Service:
     ) -> "Service":
         """With no `strategies`, every built-in one that this model and these tools can run."""
         settings = pick(Settings, options)
+        pick(FallbackOptions, options).check_fallback()
         wanted = load_strategies(strategies or [name for name in STRATEGIES if name not in NEEDS_DATA])
         if any(isinstance(each, Taught) for each in wanted.values()):
             raise InputError("`taught` needs labels. Run `mindseye teach`, and give its folder to -s.")
@@ -77,7 +82,8 @@ class Service:
             for name, each in wanted.items()
             if found.keys() >= {*Needs.of(each).tools} and loaded.abilities >= {*Needs.of(each).abilities}
         }
-        return cls(loaded, settings, found, usable, allow_urls)
+        fallback = await fallback_from(options, pause=FALLBACK_PAUSE)
+        return cls(loaded, settings, found, usable, allow_urls, fallback)
 
     @property
     def names(self) -> list[str]:
@@ -114,7 +120,7 @@ class Service:
         await make_room(held_pixels(files, plain))
         messages = await asyncio.to_thread(chat.conversation, files)
         card = card_of(*strategy.values()) if strategy else Card()
-        settings = self._settings(chat, card)
+        settings = self._settings(chat, card.settings)
         if strategy is None:
             if chat.fields:
                 raise Refusal(400, "unsupported_parameter", "`fields` needs a strategy.", "fields")
@@ -125,9 +131,12 @@ class Service:
                 raise Refusal(400, "unsupported_parameter", f"`{name}` needs the model `{PLAIN}`.", name)
         Experiment([], strategy, self.model).check()
         problem, history = as_problem(messages, card, chat.choices, chat.fields)
-        return lambda listener: self._think(problem, history, strategy, settings, listener)
+        fallback = self.fallback and self.fallback.asked_with(
+            self._settings(chat, card.settings.for_any_model())
+        )
+        return lambda listener: self._think(problem, history, strategy, settings, fallback, listener)
 
-    def _settings(self, chat: ChatRequest, card: Card) -> Settings:
+    def _settings(self, chat: ChatRequest, taught: Settings) -> Settings:
         given = {
             # A strategy's thoughts are not the client's reply, so its limit is not theirs.
             "max_tokens": chat.token_limit if chat.model == PLAIN else None,
@@ -137,7 +146,7 @@ class Service:
             "seed": random.randrange(2**31) if chat.seed is None else chat.seed,
         }
         own = self.settings.model_dump(exclude_unset=True)
-        return card.settings.model_copy(
+        return taught.model_copy(
             update=own | {name: each for name, each in given.items() if each is not None}
         )
 
@@ -147,11 +156,12 @@ class Service:
         history: tuple[Message, ...],
         strategy: dict[str, Strategy],
         settings: Settings,
+        fallback: Fallback | None,
         listener: Listener | None,
     ) -> Result:
         model = _Strict(self.model)
         result = await solve(
-            problem, strategy, model, settings, self.tools, history=history, on_thought=listener
+            problem, strategy, model, settings, self.tools, fallback, history=history, on_thought=listener
         )
         if result.trace.error is not None:
             raise ModelError(result.trace.error)

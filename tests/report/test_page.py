@@ -219,9 +219,11 @@ def test_the_comparison_shows_errors_judges_and_links(visit, tmp_path, width):
     compare_runs([tmp_path / "failing", tmp_path / "sound"], tmp_path / "both.html")
     page = visit(tmp_path / "both.html", width)
     failing, sound = page.locator(".slices td").all_inner_texts()
-    assert "78 errors" in failing and "n = 22" in failing and "★" not in failing
+    assert "errors: 78" in failing and "22" in failing and "best" not in failing
     assert (
-        sound.startswith("★ 75.0") and "100 tokens" in sound and page.locator("th:text-is('judge')").count()
+        sound.startswith("75.0 best")
+        and "100 tokens" in sound
+        and page.locator("th:text-is('judge')").count()
     )
     assert page.evaluate("document.documentElement.scrollWidth") == width
     page.locator("section a").last.click()

@@ -21,6 +21,7 @@ class Mark:
     title: str
     interval: tuple[float, float] | None = None
     label: str = ""
+    ring: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,8 @@ class Plot:
             for mark in series.marks:
                 if mark.interval:
                     yield Shape(f"{series.style} interval", [(x(mark.x), y(end)) for end in mark.interval])
+                if mark.ring:
+                    yield Shape(f"{series.style} ring", [(x(mark.x), y(mark.y))], mark.title, 11)
                 yield Shape(series.style, [(x(mark.x), y(mark.y))], mark.title, 6 if mark.interval else 3)
         yield from self._labels
 
@@ -141,11 +144,12 @@ class Plot:
         text = without_paths(mark.label)
         text = text if len(text) <= _LONGEST_LABEL else f"{text[:11]}…{text[-12:]}"
         x, y, width = self.x(mark.x), self.y(mark.y), len(text) * _LETTER_WIDTH
+        gap = 14 if mark.ring else 9
         rises = [sign * step * _LINE_HEIGHT * 0.6 for step in range(12) for sign in (-1, 1)]
         spots = [
             (left, y + rise - _LINE_HEIGHT / 2, left + width, y + rise + _LINE_HEIGHT / 2)
             for rise in rises
-            for left in (x + 9, x - 9 - width)
+            for left in (x + gap, x - gap - width)
         ]
         left, top, right, bottom = spot = min(spots, key=lambda spot: self._clashes(spot, y))
         self._taken.append(spot)

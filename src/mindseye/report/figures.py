@@ -26,7 +26,7 @@ def accuracy_against_cost(summary: Summary) -> Chart | None:
         one = summary.strategies[name]
         cost = one.cost[unit]
         if cost is not None and one.score is not None:
-            title = f"{name}: {wording.percent(one.score)} for {wording.amount(cost, unit)}"
+            title = f"{name}: {wording.percent(one.score)} for {wording.price(cost, unit)}"
             ends = (one.score_low or 0, one.score_high or 0)
             series.append(Series(style, [Mark(cost, one.score, title, ends, name)]))
     for control, points in summary.curves.items():
@@ -35,7 +35,7 @@ def accuracy_against_cost(summary: Summary) -> Chart | None:
                 point.cost,
                 point.accuracy,
                 f"{control}, {wording.setting(control, point.setting)}: "
-                f"{wording.percent(point.accuracy)} for {wording.amount(point.cost, unit)}",
+                f"{wording.percent(point.accuracy)} for {wording.price(point.cost, unit)}",
                 label=wording.control_name(control) if point is points[-1] else "",
             )
             for point in points
@@ -78,7 +78,9 @@ def for_paper(summary: Summary) -> Iterator[Chart]:
 
 
 def cost_axis(unit: Unit) -> Axis:
-    bare = {"flops": "FLOP", "money": " in money", "tokens": " tokens"}[unit]
+    if unit == "money":
+        return Axis("Money for 1,000 items, at the given prices", wording.for_thousand, may_be_log=True)
+    bare = {"flops": "FLOP", "tokens": " tokens"}[unit]
     return Axis(
         f"Mean {wording.UNIT_NAMES[unit]}",
         lambda cost: wording.amount(cost, unit).removesuffix(bare).strip(),

@@ -93,7 +93,7 @@ class Gallery:
                 "prediction": _clip(column.predictions[row] or ""),
                 "judged": row in column.judged,
                 "error": _clip(without_paths(column.failures.get(row, ""))),
-                "cost": None if np.isnan(cost) else wording.amount(cost, self._results.unit),
+                "cost": None if np.isnan(cost) else wording.item_cost(cost, self._results.unit),
             }
             if with_traces and (trace := self._folder.trace(item_id, name)):
                 cells = trace.answer.cells if trace.answer else {}

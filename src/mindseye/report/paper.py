@@ -1,6 +1,5 @@
 """Tables and figures for a paper, in the format that a file's ending names."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,11 +8,12 @@ from typing import Any
 from mindseye.errors import InputError
 from mindseye.io.files import replacing
 from mindseye.io.tables.writing import write_rows
-from mindseye.io.terminal import Table
 from mindseye.report import figures, tables
 from mindseye.report.charts import Chart, Shape
 from mindseye.report.privacy import without_paths
+from mindseye.report.scoreboard import Scoreboard
 from mindseye.report.sections import Section
+from mindseye.report.typeset import Typesetter
 from mindseye.verdict.summary import Summary
 
 SUFFIXES = (".md", ".markdown", ".csv", ".tex", ".svg", ".pdf")
@@ -28,21 +28,13 @@ _PENS: dict[str, dict[str, Any]] = {
     "resolution": {"linestyle": "--"},
 }
 _ALIGNED = {"start": "left", "middle": "center", "end": "right"}
-_IN_LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-}
 
 
 def write_for_paper(
-    out: Path, summaries: Mapping[str, Summary], shown: Sequence[Section], names: Mapping[str, str] = {}
+    out: Path,
+    summaries: Mapping[str, Summary],
+    shown: Sequence[Section | Scoreboard],
+    names: Mapping[str, str] = {},
 ) -> None:
     """`summaries` are by run. CSV is for programs, so it has one table of plain numbers."""
     kind, shared = out.suffix.lower(), partial(without_paths, names=names)
@@ -55,15 +47,17 @@ def write_for_paper(
         write_rows(rows, dict.fromkeys(rows[0] if rows else (), "string"), out, "csv")
     elif kind in (".svg", ".pdf"):
         titled = ((shared(tables.subject(one)), one) for one in summaries.values())
-        _draw(out, [(title, chart) for title, one in titled for chart in figures.for_paper(one)])
+        draw(out, [(title, chart) for title, one in titled for chart in figures.for_paper(one)])
     else:
-        cells = (
-            Table([*map(shared, one.header)], [[*map(shared, row)] for row in one.rows], one.text_columns)
-            for one in (section.table for section in shown)
-        )
-        with replacing(out) as path:
-            text = "\n".join(map(_latex if kind == ".tex" else _markdown, cells))
-            path.write_text(text, encoding="utf-8", errors="replace")
+        write_tables(out, shown, names)
+
+
+def write_tables(out: Path, shown: Sequence[Section | Scoreboard], names: Mapping[str, str] = {}) -> None:
+    """As LaTeX if `out` ends in .tex, and else as Markdown. `names` are what to call some paths."""
+    setter = Typesetter(partial(without_paths, names=names))
+    text = "\n".join(map(setter.latex if out.suffix.lower() == ".tex" else setter.markdown, shown))
+    with replacing(out) as path:
+        path.write_text(text, encoding="utf-8", errors="replace")
 
 
 def _numbers(run: str, summary: Summary) -> Iterable[dict[str, Any]]:
@@ -73,8 +67,7 @@ def _numbers(run: str, summary: Summary) -> Iterable[dict[str, Any]]:
         "lift": "lift",
         "lift_low": "low",
         "lift_high": "high",
-        "p_adjusted": "p_adjusted",
-        "verdict": "verdict",
+        **{name: name for name in ("p_adjusted", "verdict", "better", "worse")},
     }
     for name, one in summary.strategies.items():
         yield {
@@ -88,27 +81,7 @@ def _numbers(run: str, summary: Summary) -> Iterable[dict[str, Any]]:
         }
 
 
-def _markdown(table: Table) -> str:
-    def line(cells: Iterable[str]) -> str:
-        escaped = (re.sub(r"[\\|`*_<>\[\]&$]", r"\\\g<0>", " ".join(cell.split())) for cell in cells)
-        return f"| {' | '.join(escaped)} |\n"
-
-    rule = ["---" if column in table.text_columns else "---:" for column in range(len(table.header))]
-    return "".join(map(line, (table.header, rule, *table.rows)))
-
-
-def _latex(table: Table) -> str:
-    def line(cells: Iterable[str]) -> str:
-        return (
-            " & ".join(" ".join(cell.split()).translate(str.maketrans(_IN_LATEX)) for cell in cells) + r" \\"
-        )
-
-    align = "".join("l" if column in table.text_columns else "r" for column in range(len(table.header)))
-    body = [r"\hline", line(table.header), r"\hline", *map(line, table.rows), r"\hline"]
-    return "\n".join([rf"\begin{{tabular}}{{{align}}}", *body, "\\end{tabular}\n"])
-
-
-def _draw(out: Path, charts: Sequence[tuple[str, Chart]]) -> None:
+def draw(out: Path, charts: Sequence[tuple[str, Chart]]) -> None:
     """Matplotlib only writes the file. The shapes are the page's, in pixels from the top left."""
     import matplotlib
     from matplotlib.figure import Figure

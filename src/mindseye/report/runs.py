@@ -4,128 +4,125 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 from mindseye.io.terminal import Table, join, paragraphs
 from mindseye.report import paper, tables, terminal
 from mindseye.report.page import publish, write_page
+from mindseye.report.scoreboard import Cell, Column, Row, Scoreboard
 from mindseye.report.sections import Section
 from mindseye.store import RunFolder
 from mindseye.verdict import wording
-from mindseye.verdict.runs import SideBySide, side_by_side
-from mindseye.verdict.summary import Comparison, Summary
+from mindseye.verdict.runs import Entry, SideBySide, side_by_side
+from mindseye.verdict.summary import Comparison
 
 # Past this many categories a data set gets one column, and its own report has the rest.
 _MAX_COLUMNS = 10
 
 
-class Cell(NamedTuple):
-    accuracy: float | None
-    errors: int = 0
-    details: Sequence[str] = ()
-
-    def __str__(self) -> str:
-        return "-" if self.accuracy is None else f"{100 * self.accuracy:.1f}"
-
-    def is_best(self, rows: Iterable[Sequence["Cell"]], column: int) -> bool:
-        """A figure that leaves out errors is never marked."""
-        rivals = (row[column].accuracy or 0 for row in rows if not row[column].errors)
-        return not self.errors and self.accuracy == max(rivals) > 0
-
-
 class PrintedRuns(SideBySide):
-    def columns(self) -> dict[str, list[str | None]]:
-        """Each data set with its categories, then None for the whole set."""
-        found: dict[str, dict[str, None]] = {}
+    def scoreboard(self) -> Scoreboard:
+        parts: dict[str, dict[str, None]] = {}
+        cells: dict[str, dict[str, dict[Column, Cell]]] = {}
         for run in self.runs:
-            found.setdefault(run.data, {}).update(dict.fromkeys(part.name for part in run.summary.categories))
-        return {
-            data: [*(names if 1 < len(names) <= _MAX_COLUMNS else ()), None] for data, names in found.items()
-        }
+            parts.setdefault(run.data, {}).update(dict.fromkeys(one.name for one in run.summary.categories))
+            for strategy in run.summary.strategies:
+                cells.setdefault(run.model, {}).setdefault(strategy, {}).update(_cells(run, strategy))
+        columns = [
+            Column(data, part)
+            for data, names in parts.items()
+            for part in (None, *(names if 1 < len(names) <= _MAX_COLUMNS else ()))
+        ]
+        rows = [Row(model, *one) for model, own in cells.items() for one in own.items()]
+        board = Scoreboard(columns, rows, self.warnings, mean=not self.sets_overlap)
+        # A mean that no row has would be a column of dashes.
+        return board if board.standings(board.shown[0]) else Scoreboard(columns, rows, self.warnings, False)
 
-    def blocks(self) -> dict[str, dict[str, list[Cell]]]:
-        """By model and strategy, a cell for each column, and for the mean of several data sets."""
-        columns, blocks = self.columns(), dict[str, dict[str, list[Cell]]]()
-        for model in dict.fromkeys(run.model for run in self.runs):
-            own = {run.data: run.summary for run in self.runs if run.model == model}
-            for strategy in dict.fromkeys(name for one in own.values() for name in one.strategies):
-                row = [_cell(own.get(data), strategy, part) for data in columns for part in columns[data]]
-                means = [_mean([_cell(own.get(data), strategy, None) for data in columns])]
-                blocks.setdefault(model, {})[strategy] = row + means if len(columns) > 1 else row
-        return blocks
+    def headline(self) -> str:
+        """Who leads, and whether a test bears that out."""
+        board = self.scoreboard()
+        column, sets = board.shown[0], len({run.data for run in self.runs})
+        ranked = list(board.standings(column))
+        if len(ranked) < 2 or (sets > 1 and column in board.columns):
+            return f"{len(self.runs)} runs on {wording.count(sets, 'set')} of items."
+        first, second = ranked[:2]
+        one, other = (_name(row, board.rows) for row in (first, second))
+        own, next_best = (board.cell(row, column).score or 0 for row in (first, second))
+        where = f" on the mean of {sets} sets" * (sets > 1)
+        if board.best[column] != [first]:
+            return f"{one} and {other} tie for the highest score{where}: {wording.percent(own)}."
+        if own <= next_best:
+            return (
+                f"{one} scores highest of the complete runs{where}: {wording.percent(own)}. "
+                f"{other} has {wording.percent(next_best)}, but on fewer items."
+            )
+        lead = f"{one} scores highest{where}: {wording.percent(own)} against {wording.percent(next_best)}"
+        test = None if sets > 1 else self._test(first, second)
+        sure = test and f" That lead {'may be chance' if test.verdict == 'no evidence' else 'is shown'}."
+        return f"{lead} for {other}.{sure or ''}"
+
+    def _test(self, one: Row, other: Row) -> Comparison | None:
+        runs = {run.model: run for run in self.runs}
+        wanted = {(runs[row.model].path, row.strategy) for row in (one, other)}
+        own = runs[one.model]
+        tests = [
+            *(({(own.path, t.strategy), (own.path, t.against)}, t) for t in own.summary.comparisons),
+            *(({(t.run, t.strategy), (t.against_run, t.against)}, t) for t in self.comparisons),
+        ]
+        return next((test for sides, test in tests if sides == wanted), None)
 
     def sections(self) -> list[Section]:
-        columns = self.columns()
-        header = [part or data for data in columns for part in columns[data]] + ["mean"] * (len(columns) > 1)
-        rows = [
-            ["" if index else model, strategy, *_marked(cells, block.values())]
-            for model, block in self.blocks().items()
-            for index, (strategy, cells) in enumerate(block.items())
+        between = [([one.run, one.against_run, one.strategy], one) for one in self.comparisons]
+        pooled = [
+            ([" + ".join(pool.runs), one.strategy, one.against], one)
+            for pool in self.pooled
+            for one in pool.comparisons
         ]
-        legend = "Accuracy, or the mean score, in per cent. * marks each model's highest that has no errors."
-        tests = _tests(
-            ["run", "against", "strategy"],
-            (([one.run, one.against_run, one.strategy], one) for one in self.comparisons),
-        )
-        notes = [f"{one.run} against {one.against_run}: {one.note}" for one in self.comparisons if one.note]
-        pooled = _tests(
-            ["runs", "strategy", "against"],
-            (
-                ([" + ".join(pool.runs), one.strategy, one.against], one)
-                for pool in self.pooled
-                for one in pool.comparisons
-            ),
-        )
         settings = Table(
             ["setting", *(run.path for run in self.runs)],
             [[name, *values.values()] for name, values in self.differences.items()],
             tuple(range(len(self.runs) + 1)),
         )
         found = [
-            Section("accuracy", "Accuracy", Table(["model", "strategy", *header], rows, (0, 1)), [legend]),
-            Section("tests", "Runs against each other, on the items that they share", tests, notes),
-            Section("pooled", "Seeds pooled, with each item's mean score", pooled),
+            Section(
+                "tests",
+                "Runs against each other, on the items that they share",
+                *_tests(["run", "against", "strategy"], between),
+            ),
+            Section(
+                "pooled",
+                "Seeds pooled, with each item's mean score",
+                *_tests(["runs", "strategy", "against"], pooled),
+            ),
             Section("settings", "Settings that differ", settings),
         ]
         return [section for section in found if section.table.rows]
 
     def __str__(self) -> str:
         unfinished = (f"{run.path}: {run.summary.unfinished}" for run in self.runs if run.summary.unfinished)
-        verdicts = (
-            [*paragraphs([f"{run.path}: {tables.subject(run.summary)}"]), *terminal.verdict(run.summary)]
-            for run in self.runs
-        )
-        notes = paragraphs(f"Note: {warning}" for warning in self.warnings)
-        return join([paragraphs(unfinished), *map(terminal.block, self.sections()), notes, *verdicts])
+        blocks = map(terminal.block, [self.scoreboard().section(), *self.sections()])
+        advice = (f"Within {run.path}: {run.summary.advice}" for run in self.runs if run.summary.advice)
+        return join([paragraphs(unfinished), *blocks, paragraphs([self.headline(), *advice])])
 
 
-def _cell(summary: Summary | None, strategy: str, category: str | None) -> Cell:
-    if summary is None or (whole := summary.strategies.get(strategy)) is None:
-        return Cell(None)
-    parts = (part.strategies[strategy] for part in summary.categories if part.name == category)
-    if (score := whole if category is None else next(parts, None)) is None:
-        return Cell(None)
-    details = [f"{wording.interval(score.score_low, score.score_high)}, n = {score.n:,}"]
-    if category is None and summary.unit:
-        details.append(wording.amount(whole.cost[summary.unit], summary.unit))
-    return Cell(score.score, whole.errors, details)
+def _cells(run: Entry, strategy: str) -> Iterator[tuple[Column, Cell]]:
+    whole, unit = run.summary.strategies[strategy], run.summary.unit
+    cost = whole.cost[unit] if unit else None
+    yield Column(run.data), Cell.of(whole, errors=whole.errors, cost=cost, unit=unit)
+    for part in run.summary.categories:
+        yield Column(run.data, part.name), Cell.of(part.strategies[strategy])
 
 
-def _mean(cells: Sequence[Cell]) -> Cell:
-    known = [cell.accuracy for cell in cells if cell.accuracy is not None]
-    return Cell(
-        sum(known) / len(cells) if len(known) == len(cells) else None, sum(one.errors for one in cells)
-    )
+def _name(row: Row, rows: Sequence[Row]) -> str:
+    if len({one.strategy for one in rows}) == 1:
+        return row.model
+    return row.strategy if len({one.model for one in rows}) == 1 else f"{row.model} with {row.strategy}"
 
 
-def _marked(cells: Sequence[Cell], rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
-    for column, one in enumerate(cells):
-        yield f"{one} ({one.errors:,} errors)" if one.errors else "*" * one.is_best(rows, column) + str(one)
-
-
-def _tests(header: list[str], tests: Iterable[tuple[list[str], Comparison]]) -> Table:
-    rows = [[*names, f"{one.n:,}", *tables.lift_cells(one)] for names, one in tests]
-    return Table([*header, "n", *tables.LIFT_HEADER], rows, (0, 1, 2, 7))
+def _tests(header: list[str], tests: Sequence[tuple[list[str], Comparison]]) -> tuple[Table, Iterable[str]]:
+    footnotes = tables.Footnotes(one for _, one in tests)
+    rows = [[*names, f"{one.n:,}", *tables.lift_cells(one, footnotes)] for names, one in tests]
+    table = Table([*header, "n", *tables.LIFT_HEADER], rows, (0, 1, 2, 3 + len(tables.LIFT_HEADER)))
+    return table, [*footnotes.lines(), tables.about_lifts("score")]
 
 
 def compare_runs(paths: Sequence[Path], out: Path, target: float | None = None) -> SideBySide:
@@ -141,7 +138,7 @@ def compare_runs(paths: Sequence[Path], out: Path, target: float | None = None) 
         if path.is_absolute()
     }
     if out.suffix.lower() in paper.SUFFIXES:
-        shown = [one for one in compared.sections() if one.name != "settings"]
+        shown = [compared.scoreboard(), *(one for one in compared.sections() if one.name != "settings")]
         paper.write_for_paper(out, {run.path: run.summary for run in compared.runs}, shown, names)
     else:
         write_page("runs.html", out, names, compared=compared)

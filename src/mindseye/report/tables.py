@@ -1,10 +1,14 @@
 """The main tables of a summary and the words around them, as plain cells."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, product
+from string import ascii_lowercase
 
 from mindseye.io.terminal import Table
 from mindseye.verdict import findings, wording
 from mindseye.verdict.summary import Comparison, Match, StrategySummary, Summary
+
+_MONEY = "money for 1,000"
 
 
 def subject(summary: Summary) -> str:
@@ -65,7 +69,7 @@ def accuracy(summary: Summary) -> Table:
     if summary.unit == "flops":
         columns["compute"] = _spent("flops")
     if any(one.cost["money"] is not None for one in strategies):
-        columns["money"] = _spent("money")
+        columns[_MONEY] = _spent("money")
     return _by_strategy(summary, columns)
 
 
@@ -90,7 +94,7 @@ def costs(summary: Summary) -> Table:
             "tool calls": _spent("tool_calls"),
             "seconds": _spent("seconds"),
             "compute": _spent("flops"),
-            "money": _spent("money"),
+            _MONEY: _spent("money"),
         },
     )
 
@@ -103,7 +107,7 @@ def against_lines(summary: Summary) -> Iterator[str]:
 
 
 def _spent(field: str) -> Callable[[StrategySummary], str]:
-    shown = {"flops": lambda cost: wording.amount(cost, "flops"), "money": wording.money}.get(
+    shown = {"flops": lambda cost: wording.amount(cost, "flops"), "money": wording.for_thousand}.get(
         field, wording.number
     )
     return lambda one: shown(one.cost[field])
@@ -124,33 +128,59 @@ def opponent(comparison: Comparison, matches: tuple[Match, ...]) -> str:
     return comparison.against
 
 
-LIFT_HEADER = ("lift", "95% interval", "Holm p", "verdict")
+class Footnotes:
+    """Lettered, since a star beside a figure reads as significance."""
+
+    def __init__(self, comparisons: Iterable[Comparison]) -> None:
+        notes = dict.fromkeys(one.note for one in comparisons if one.note and one.kind != "upper bound")
+        letters = ("".join(one) for size in count(1) for one in product(ascii_lowercase, repeat=size))
+        self._marks: dict[str | None, str] = dict(zip(notes, letters, strict=False))
+
+    def verdict(self, one: Comparison) -> str:
+        mark = one.kind != "upper bound" and self._marks.get(one.note)
+        return f"{wording.verdict(one)} ({mark})" if mark else wording.verdict(one)
+
+    def lines(self) -> list[str]:
+        return [f"({mark}) {note}" for note, mark in self._marks.items()]
+
+
+LIFT_HEADER = ("lift", "95% interval", "better", "worse", "Holm p", "verdict")
 
 
 def lifts(summary: Summary) -> Table:
-    rows = [[one.strategy, opponent(one, summary.controls), *lift_cells(one)] for one in summary.comparisons]
-    return Table(["strategy", "against", *LIFT_HEADER], rows, (0, 1, 5))
+    footnotes = Footnotes(summary.comparisons)
+    rows = [
+        [one.strategy, opponent(one, summary.controls), *lift_cells(one, footnotes)]
+        for one in summary.comparisons
+    ]
+    return Table(["strategy", "against", *LIFT_HEADER], rows, (0, 1, 1 + len(LIFT_HEADER)))
 
 
-def lift_cells(one: Comparison) -> list[str]:
-    verdict = wording.verdict(one) + "*" * needs_footnote(one)
-    return [wording.points(one.lift), wording.lift_interval(one), wording.p_value(one.p_adjusted), verdict]
+def lift_cells(one: Comparison, footnotes: Footnotes) -> list[str]:
+    size = wording.points(one.lift), wording.lift_interval(one)
+    return [*size, *changed(one), wording.p_value(one.p_adjusted), footnotes.verdict(one)]
 
 
-def needs_footnote(comparison: Comparison) -> bool:
-    return comparison.note is not None and comparison.kind != "upper bound"
+def changed(one: Comparison) -> tuple[str, str]:
+    """A control's score is a mean of samples, against which counts of small wins would mislead."""
+    return ("-", "-") if one.kind in ("control", "upper bound") else (f"{one.better:,}", f"{one.worse:,}")
+
+
+def about_lifts(measure: str) -> str:
+    return (
+        f"Lifts are in points of {measure}. Better and worse count the items whose score rose and fell. "
+        "Holm p is corrected for the comparisons that were made together."
+    )
 
 
 def lift_notes(summary: Summary) -> Iterator[str]:
-    for note in dict.fromkeys(one.note for one in summary.comparisons if needs_footnote(one)):
-        yield f"* {note}"
+    yield from Footnotes(summary.comparisons).lines()
     if summary.comparisons:
         levels = sorted({one.level for one in summary.comparisons})
         bar = " to ".join(dict.fromkeys(f"{level:.3g}" for level in (levels[0], levels[-1])))
         yield (
-            f"Lifts are in points of {summary.measure}. Holm p is corrected for the comparisons that were "
-            f"made together. A verdict needs it below {bar}, so that all looks at this folder share one 5% "
-            "chance of a false verdict."
+            f"{about_lifts(summary.measure)} A verdict needs it below {bar}, so that all looks at this "
+            "folder share one 5% chance of a false verdict."
         )
     if any(one.sequential for one in summary.comparisons):
         yield "The results decided when to stop, so the intervals are widened to stay valid."
@@ -168,7 +198,8 @@ def missing_controls(summary: Summary) -> str | None:
 
 
 def grading_notes(summary: Summary) -> Iterator[str]:
-    yield "Costs are means for one item." if summary.unit else "Costs are unknown."
+    priced = ", and money is for 1,000 items" * any(one.cost["money"] for one in summary.strategies.values())
+    yield f"Costs are means for one item{priced}." if summary.unit else "Costs are unknown."
     if summary.scorer != "auto":
         yield f"Scored by {summary.scorer}. Accuracy is the share of items with the full score."
     by_methods: dict[str, list[str]] = {}

@@ -13,6 +13,7 @@ from mindseye.stats.signflip import sign_flip_p
 
 ALPHA = 0.05
 POWER = 0.8
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Lift:
     low: float
     high: float
     p: float
+    better: int
+    worse: int
     fixed: float
     broken: float
     noise: Noise
@@ -85,6 +88,8 @@ def paired_lift(scores: Floats, against: Floats, labels: Indices, alpha: float =
         low=max(-1.0, min(low, lift)),
         high=min(1.0, max(high, lift)),
         p=p,
+        better=int((differences > _ROUNDING).sum()),
+        worse=int((differences < -_ROUNDING).sum()),
         fixed=float(differences[differences > 0].sum()),
         broken=float(np.abs(differences[differences < 0]).sum()),
         noise=Noise(n, len(sums), int(np.count_nonzero(sums)), float(np.sqrt(np.square(sums).sum())) / n),

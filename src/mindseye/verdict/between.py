@@ -1,7 +1,7 @@
 """Runs against each other on the items that they share, and runs of several seeds as one."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -13,6 +13,7 @@ from mindseye.stats import ALPHA, Clusters, Floats, Indices, paired_lift
 from mindseye.store import RunFolder
 from mindseye.verdict import wording
 from mindseye.verdict.comparing import judge_family, score
+from mindseye.verdict.matching import Items, item_keys
 from mindseye.verdict.pairs import Pair, Side, sides_of
 from mindseye.verdict.scoresheet import baseline_among, load
 from mindseye.verdict.summary import Comparison, Contrast, Score
@@ -43,14 +44,10 @@ class Lineup:
     """Runs with a row for each distinct item of any of them."""
 
     def __init__(self, folders: Sequence[RunFolder]) -> None:
-        by_id = any(folder.facts.imported for folder in folders)
         rows: dict[str, int] = {}
         self.places = places = [
-            np.array(
-                [rows.setdefault(key, len(rows)) for key in _keys(folder.examples(), by_id)],
-                dtype=np.intp,
-            )
-            for folder in folders
+            np.array([rows.setdefault(key, len(rows)) for key in keys], dtype=np.intp)
+            for keys in item_keys([_items(folder) for folder in folders])
         ]
         sheets = [load(folder, None, None) for folder in folders]
         links: list[list[tuple[int, int]]] = [[] for _ in rows]
@@ -78,7 +75,7 @@ class Lineup:
         for run, (setup, seed) in zip(self.runs, self._setups, strict=True):
             repeats[setup, seed] += 1
             alike.setdefault((setup, repeats[setup, seed]), []).append(run)
-        return [_as_one(runs) for runs in alike.values()]
+        return [as_one(runs) for runs in alike.values()]
 
     def pooled(self) -> Iterator[Pooled]:
         for one in self.by_setup():
@@ -118,9 +115,8 @@ class Lineup:
 
 def why_blind(earlier: RunFolder, examples: Sequence[Example], strategies: Collection[str]) -> str | None:
     """Why a guard on these items would say nothing, whatever the model answers. It needs no call."""
-    by_id = earlier.facts.imported
-    asked = set(_keys(examples, by_id))
-    shared = np.array([key in asked for key in _keys(earlier.examples(), by_id)], dtype=bool)
+    earlier_keys, keys = item_keys([_items(earlier), Items(examples, imported=False)])
+    shared = np.isin(earlier_keys, keys)
     sheet = load(earlier, None, None)
     sides = sides_of(sheet)
     names = [name for name in sides if name in strategies] or list(sides)
@@ -173,14 +169,8 @@ def _cannot_fail(before: Sequence[Floats], clusters: Indices) -> str | None:
     )
 
 
-def _keys(examples: Iterable[Example], by_id: bool) -> Iterator[str]:
-    """Items are the same if their problem and gold answer are. Imported ones have only an id."""
-    seen = Counter[str]()
-    for example in examples:
-        problem = example.problem.model_dump(mode="json", include={"question", "choices", "images"})
-        key = digest_of([example.id if by_id else problem, example.answer])
-        seen[key] += 1
-        yield f"{key} {seen[key]}"
+def _items(folder: RunFolder) -> Items:
+    return Items(folder.examples(), folder.facts.imported)
 
 
 def _setup(folder: RunFolder) -> str:
@@ -197,7 +187,7 @@ def _spread(side: Side, places: np.ndarray, size: int) -> Side:
     return Side(scores, readable, failed, asked)
 
 
-def _as_one(runs: Sequence[Lined]) -> Lined:
+def as_one(runs: Sequence[Lined]) -> Lined:
     """An error or an unreadable reply in one seed holds for the item."""
     sides = {}
     for name in dict.fromkeys(name for run in runs for name in run.sides):

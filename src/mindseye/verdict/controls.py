@@ -105,7 +105,7 @@ class Ladder:
         return unmatched(f"{self._versus(target, 'more', reached, most)}, the most that was run")
 
     def _versus(self, target: float, relation: str, rung: int, cost: float) -> str:
-        own, other = wording.amount(target, self.unit), wording.amount(cost, self.unit)
+        own, other = wording.item_cost(target, self.unit), wording.item_cost(cost, self.unit)
         setting = wording.setting(self.name, self.settings[rung])
         return f"the strategy costs {own}, {relation} than {self.name} at {setting} ({other})"
 

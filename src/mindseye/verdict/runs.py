@@ -10,6 +10,7 @@ from mindseye.core.record import Record
 from mindseye.store import RunFolder
 from mindseye.verdict import wording
 from mindseye.verdict.between import Lineup, Pooled
+from mindseye.verdict.matching import data_sets
 from mindseye.verdict.scoresheet import chosen_strategies
 from mindseye.verdict.summary import Contrast, Summary
 
@@ -18,6 +19,7 @@ class Entry(Record):
     path: str
     model: str
     data: str
+    """The name of its column."""
     summary: Summary
 
 
@@ -28,22 +30,50 @@ class SideBySide(Record):
     warnings: tuple[str, ...]
     comparisons: tuple[Contrast, ...] = ()
     pooled: tuple[Pooled, ...] = ()
+    sets_overlap: bool = False
+    """Whether two columns have items in common, which a mean of them would count twice."""
 
 
 def side_by_side(folders: Sequence[RunFolder], summaries: Sequence[Summary]) -> SideBySide:
-    lineup, runs = Lineup(folders), []
-    repeats = Counter((one.model, one.data, one.synthetic) for one in summaries)
-    for folder, one in zip(folders, summaries, strict=True):
-        path, data = str(folder.path), (one.data or "accuracy") + " (synthetic)" * one.synthetic
-        apart = f" ({path})" if repeats[one.model, one.data, one.synthetic] > 1 else ""
-        runs.append(Entry(path=path, model=one.model + apart if one.model else path, data=data, summary=one))
+    lineup, paths = Lineup(folders), [str(folder.path) for folder in folders]
+    items = {path: set(rows.tolist()) for path, rows in zip(paths, lineup.places, strict=True)}
+    sets = _name_sets(dict(zip(paths, summaries, strict=True)), data_sets(list(items.values())))
+    repeats = Counter((one.model, sets[path]) for path, one in zip(paths, summaries, strict=True))
+    runs = []
+    for path, one in zip(paths, summaries, strict=True):
+        apart = f" ({path})" * (repeats[one.model, sets[path]] > 1)
+        model = one.model + apart if one.model else path
+        runs.append(Entry(path=path, model=model, data=sets[path], summary=one))
     return SideBySide(
         runs=tuple(runs),
-        differences=_differences(dict(zip((run.path for run in runs), map(recipe, folders), strict=True))),
-        warnings=tuple(_warnings(runs, lineup)),
+        differences=_differences(dict(zip(paths, map(recipe, folders), strict=True))),
+        warnings=tuple(_warnings(runs, items)),
         comparisons=tuple(lineup.contrasts(lineup.by_setup())),
         pooled=tuple(lineup.pooled()),
+        sets_overlap=any(sets[a] != sets[b] and items[a] & items[b] for a, b in combinations(paths, 2)),
     )
+
+
+def _name_sets(summaries: Mapping[str, Summary], sets: Sequence[int]) -> dict[str, str]:
+    """By run, the name of its column. Runs share one if they scored the same items in the same way."""
+    columns: dict[object, dict[str, Summary]] = {}
+    for (path, one), number in zip(summaries.items(), sets, strict=True):
+        columns.setdefault((number, one.scorer, one.score_by), {})[path] = one
+    names = [_name_set(list(runs.values())) for runs in columns.values()]
+    found = {}
+    for name, runs in zip(names, columns.values(), strict=True):
+        apart = f" ({next(iter(runs))})" * (names.count(name) > 1)
+        found |= dict.fromkeys(runs, name + apart)
+    return found
+
+
+def _name_set(summaries: Sequence[Summary]) -> str:
+    """A file of replies is as a rule named after its model, and says nothing of its items."""
+    named = [one for one in summaries if not one.imported] or summaries
+    largest = max(named, key=lambda one: one.items)
+    if not largest.data or (largest.imported and len({one.data for one in named}) > 1):
+        return wording.count(largest.items, "item")
+    return largest.data + " (synthetic)" * largest.synthetic
 
 
 def recipe(folder: RunFolder, strategies: Sequence[str] | None = None) -> dict[str, dict[str, str]]:
@@ -82,16 +112,20 @@ def _differences(recipes: Mapping[str, dict[str, dict[str, str]]]) -> dict[str, 
     return found
 
 
-def _warnings(runs: Sequence[Entry], lineup: Lineup) -> Iterator[str]:
-    items = {run.path: set(rows.tolist()) for run, rows in zip(runs, lineup.places, strict=True)}
+def _warnings(runs: Sequence[Entry], items: Mapping[str, set[int]]) -> Iterator[str]:
     for one, other in combinations(runs, 2):
+        shared = len(items[one.path] & items[other.path])
         if one.data == other.data and items[one.path] != items[other.path]:
             yield (
                 f"{one.path} ({wording.count(one.summary.items, 'item')}) and {other.path} "
-                f"({other.summary.items:,}) share a column but do not hold the same items."
+                f"({other.summary.items:,}) share a column but do not hold the same items. "
+                f"Their test uses the {shared:,} that both have."
             )
-        if one.data == other.data and one.summary.scorer != other.summary.scorer:
-            yield f"{one.path} and {other.path} have different scorers, so they are not compared."
+        if shared and (one.summary.scorer, one.summary.score_by) != (
+            other.summary.scorer,
+            other.summary.score_by,
+        ):
+            yield f"{one.path} and {other.path} are scored in different ways, so they are not compared."
     for run in runs:
         for name, own in run.summary.strategies.items():
             if own.errors:

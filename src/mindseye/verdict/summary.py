@@ -146,7 +146,11 @@ class Comparison(Record):
     lift: float
     low: float
     high: float
+    better: int
+    """The pairs in which the strategy has the higher score."""
+    worse: int
     fixed: float
+    """The score that it gained on those, in items."""
     broken: float
     p: float
     p_adjusted: float

@@ -81,6 +81,25 @@ def money(value: float | None) -> str:
     )
 
 
+def for_thousand(each: float | None) -> str:
+    """One item costs too little money to read."""
+    return money(None if each is None else 1000 * each)
+
+
+def item_cost(value: float | None, unit: Unit | None) -> str:
+    """For a table's cell."""
+    return (
+        f"{for_thousand(value)} per 1,000" if unit == "money" and value is not None else amount(value, unit)
+    )
+
+
+def price(value: float | None, unit: Unit | None) -> str:
+    """One item's cost, for a sentence."""
+    if value is None or unit is None:
+        return "an unknown cost"
+    return f"{for_thousand(value)} per 1,000 items" if unit == "money" else f"{amount(value, unit)} an item"
+
+
 def spending(cost: Cost) -> str:
     """A total, in each unit that is known."""
     units: tuple[Unit, ...] = ("tokens", "flops", "money")

@@ -5,7 +5,7 @@ from mindseye.verdict.summary import Cost
 
 
 def itemise(usage: Usage, prices: Prices | None) -> Cost:
-    return {**vars(usage), "tokens": usage.tokens, "money": usage.money(prices)}
+    return {**usage.counts, "tokens": usage.tokens, "money": usage.money(prices)}
 
 
 def per_item(total: Cost, items: int) -> Cost:

@@ -5,7 +5,7 @@ import pytest
 from mindseye.core.model import Message, Reply, Request
 from mindseye.core.usage import Prices, Usage
 from mindseye.errors import InputError, RunStopped
-from mindseye.run.budget import Budget
+from mindseye.run.budget import Budget, CapReached
 from mindseye.testing import ScriptedModel
 
 # With the scripted model a call reads one word and writes two, which costs 5.
@@ -36,7 +36,7 @@ def test_queued_calls_do_not_start_once_the_cap_is_reached(concurrency):
 def test_spending_adds_up_across_event_loops():
     capped = Budget(15).model(ScriptedModel(concurrency=1), PRICES)
     kinds = [type(result) for _ in range(2) for result in call_at_once(capped, 2)]
-    assert kinds == [Reply, Reply, Reply, RunStopped]
+    assert kinds == [Reply, Reply, Reply, CapReached]
 
 
 def test_unknown_usage_keeps_the_reply_and_stops_the_next_call():

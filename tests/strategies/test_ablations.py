@@ -109,7 +109,7 @@ def test_the_choice_to_think_is_not_ablated(suffix):
 
 def test_needs_pass_through_wrappers():
     [strategy] = load_strategies("adaptive(then=zoom:swapped):blank").values()
-    assert Needs.of(strategy) == Needs(("detect", "zoom"), (), ("confidence",), donor=True)
+    assert Needs.of(strategy) == Needs(("detect", "zoom"), ("read",), donor=True)
     assert not Needs.of(*load_strategies("zoom:blank").values()).donor
 
 

@@ -11,7 +11,7 @@ from mindseye.testing import ScriptedModel
     [
         (Reply(text="red", confidence=0.95), False),
         (Reply(text="red", confidence=0.5), True),
-        (Reply(text="red"), True),
+        (Reply(text="red"), False),
         (Reply(text="It is", confidence=0.95, stop="length"), True),
     ],
     ids=["sure", "unsure", "no confidence", "cut short"],

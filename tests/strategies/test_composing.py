@@ -42,7 +42,7 @@ def test_needs_are_gathered_through_any_field():
         async def __call__(self, problem, session): ...
 
     assert Needs.of(Vote(Own(Adaptive()))) == Needs(
-        ("tile", "detect", "zoom"), ("depth",), ("steer", "confidence"), donor=True
+        ("tile", "detect", "zoom"), ("depth", "read"), ("steer",), donor=True
     )
 
 

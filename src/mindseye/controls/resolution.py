@@ -24,11 +24,11 @@ class Resolution(Control):
     async def run(self, problem: Problem, session: Session, setting: float) -> Answer:
         if setting > 1 and problem.images:
             edge = max(SMALLEST_BASE_EDGE, *(max(image.width, image.height) for image in problem.images))
-            cap = session.settings.image_size or edge
-            shown = cap if session.settings.enlarge else min(edge, cap)
+            cap = session.image_size or edge
+            shown = cap if session.settings.enlarge and session.settings.image_size else min(edge, cap)
             size = max(shown, min(round(shown * setting), LARGEST_EDGE))
             session = session.branch(f"resolution-{setting}", image_size=size, enlarge=True)
-        return await session.answer(problem, reason=False)
+        return await session.without_thinking().answer(problem, reason=False)
 
     def describe(self, setting: float) -> str:
         return f"{setting:.3g}x the edge"

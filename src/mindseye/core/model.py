@@ -169,6 +169,8 @@ class Traits:
     """What the pixels of its boxes refer to, for an image that is allowed a size. By default, that size."""
     spare_items: int = 0
     """Items that a run keeps ready beyond `concurrency`, so that no slot idles while a result is saved."""
+    edge: int | None = None
+    """The longest edge at which it is shown a picture, if the run sets none. By default, all its pixels."""
     glance: int = 1536
     """The longest edge at which `auto` first shows a picture, if the run sets none."""
     characters: int = 24_000

@@ -10,7 +10,7 @@ from uuid import uuid4
 from pydantic import JsonValue
 
 from mindseye.core.image import Image
-from mindseye.core.model import Ability, Message, Model, Reply, Request
+from mindseye.core.model import Ability, Message, Model, Reply, Request, traits_of
 from mindseye.core.options import Settings
 from mindseye.core.problem import Problem
 from mindseye.core.record import digest_of
@@ -111,6 +111,11 @@ class Session:
         """A session with its own random seeds and, if given, other `Settings`."""
         return replace(self, path=(*self.path, name), settings=self.settings.model_copy(update=settings))
 
+    def without_thinking(self) -> "Session":
+        """A session with hidden reasoning off, if the run turned it on."""
+        off = self.settings.model_copy(update={"thinking": "off"})
+        return replace(self, settings=off) if self.settings.thinking else self
+
     def aside(self, rewrite: Rewrite | None = None) -> "Session":
         """A session whose calls count, but whose thoughts stay out of the trace."""
         return replace(self, rewrite=rewrite, thoughts=[], on_thought=None)
@@ -120,6 +125,11 @@ class Session:
 
     def has(self, tool: str) -> bool:
         return tool in self.tools and not self.tools[tool].failure
+
+    @property
+    def image_size(self) -> int | None:
+        """The longest edge that the model is shown: the run's, or else what suits the model."""
+        return self.settings.image_size or traits_of(self.model).edge
 
     @property
     def calls(self) -> list[Call]:
@@ -241,15 +251,16 @@ class Session:
 
         On a server that gives no log-probabilities, the letter that the model writes has it all.
         """
+        return belief_in_choices(problem, await self.choose(problem, thoughts))
+
+    async def choose(self, problem: Problem, thoughts: Sequence[Thought] = ()) -> Answer:
+        """The answer that `score` reads. It has `probabilities` only if the model gives them."""
         if not problem.choices:
             raise ValueError("`score` needs a problem with choices")
         greedy = self.branch("score", temperature=0, answer_by="auto", instruction=None)
-        return belief_in_choices(problem, await greedy._answer(problem, thoughts, False))
+        return await greedy.without_thinking()._answer(problem, thoughts, False)
 
     async def _answer(self, problem: Problem, thoughts: Sequence[Thought], reason: prompts.Reason) -> Answer:
-        if not reason and self.settings.thinking not in (None, "off"):
-            at_once = replace(self, settings=self.settings.model_copy(update={"thinking": "off"}))
-            return await at_once._answer(problem, thoughts, reason)
         instruction = self._instruction(problem, thoughts, reason)
         if problem.fields and not problem.about:
             return await self._fill_in(problem, thoughts, reason)
@@ -293,6 +304,13 @@ class Session:
         shared = self.settings.model_dump(include={"temperature", "image_size", "enlarge", "thinking"})
         system = [Message(role="system", parts=(self.settings.system,))] if self.settings.system else []
         request = Request(messages=(*system, *self.history, *messages), **{**shared, **options})
+        edge = request.image_size or self.image_size
+        if (
+            edge
+            and not request.image_size
+            and any(max(one.width, one.height) > edge for one in request.images)
+        ):
+            request = request.model_copy(update={"image_size": edge, "enlarge": False})
         if request.temperature == 0:
             # Without a seed, strategies that make the same greedy call share it.
             return request

@@ -13,7 +13,7 @@ class Direct(Thoughtless):
     """Answer at once."""
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
-        return await session.answer(problem, reason=False)
+        return await session.without_thinking().answer(problem, reason=False)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from mindseye.core.trace import Answer, Thought
 from mindseye.errors import ToolError
 from mindseye.session import Session
 from mindseye.session.nesting import Thoughtless
+from mindseye.strategies.baselines import Direct
 from mindseye.strategies.caption import DESCRIPTION_START
 
 DESCRIBE_ALL = "Describe the image as precisely as you can."
@@ -20,7 +21,7 @@ class Blind(Thoughtless):
     """Answer at once, without the images."""
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
-        return await session.answer(problem.model_copy(update={"images": ()}), reason=False)
+        return await Direct()(problem.model_copy(update={"images": ()}), session)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A closer look that tries several places, and lets the model's confidence choose."""
+"""A closer look that tries several places, and lets the model's confidence or the checks choose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer
 from mindseye.session import Needs, Session
 from mindseye.strategies._closer.detecting import MIN_SCORE, detect
-from mindseye.strategies._closer.loop import Lead, Trial, each_of, look_closer
+from mindseye.strategies._closer.loop import Lead, each_of, look_closer
+from mindseye.strategies._closer.trials import Trial
 from mindseye.tools.crop import MARGIN
 
 
@@ -36,8 +37,14 @@ class Look:
         return sorted(leads, key=lambda lead: -(lead.box.score or 0))[: self.candidates]
 
     async def among(
-        self, leads: Sequence[Lead], problem: Problem, session: Session, rival: Trial | None = None
+        self,
+        leads: Sequence[Lead],
+        problem: Problem,
+        session: Session,
+        rival: Trial | None = None,
+        *,
+        guess: bool = False,
     ) -> Answer:
         return await look_closer(
-            each_of(leads), problem, session, threshold=self.threshold, read=True, rival=rival
+            each_of(leads), problem, session, threshold=self.threshold, read=True, rival=rival, guess=guess
         )

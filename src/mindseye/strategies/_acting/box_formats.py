@@ -43,7 +43,9 @@ class Boxes:
         if self.format != "pixels":
             return (1, 1) if self.format == "unit" else (1000, 1000)
         settings, seen_size = self._session.settings, self._traits.seen_size
-        shown = image.shown_size(settings.image_size, enlarge=settings.enlarge)
+        shown = image.shown_size(
+            self._session.image_size, enlarge=settings.enlarge and bool(settings.image_size)
+        )
         return seen_size(image, shown) if seen_size else shown
 
     def read(self, box: list[Any], image: Image | None) -> list[Any]:

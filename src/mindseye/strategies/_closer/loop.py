@@ -1,6 +1,6 @@
 """The one loop of the strategies that look closer. Each has its own way to find where to look."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from dataclasses import dataclass
 
 from mindseye.core.image import Box
@@ -11,6 +11,7 @@ from mindseye.documents import NO_TEXT
 from mindseye.documents.relevance import excerpt, stems
 from mindseye.grading import normal_form
 from mindseye.session import Session
+from mindseye.strategies._closer.trials import Trial, could_be_confirmed, try_with
 
 CLOSE_UP = "A close-up of a part of image {number}."
 NOTHING_TO_ENLARGE = "No part of image {number} stood out, so the model saw no close-up of it."
@@ -32,23 +33,6 @@ class Lead:
     """What it cost to find."""
 
 
-@dataclass(frozen=True)
-class Trial:
-    """Thoughts, and the answer that the model gives with them."""
-
-    thoughts: Sequence[Thought]
-    answer: Answer
-    promise: float = 1.0
-
-    @property
-    def confidence(self) -> float | None:
-        return self.answer.confidence if self.answer.text and not self.answer.truncated else 0.0
-
-    @property
-    def worth(self) -> float:
-        return self.promise * (1 if self.confidence is None else self.confidence)
-
-
 async def look_closer(
     leads: AsyncIterable[Lead],
     problem: Problem,
@@ -58,11 +42,13 @@ async def look_closer(
     read: bool = False,
     reason: bool = False,
     rival: Trial | None = None,
+    guess: bool = False,
 ) -> Answer:
     """With no `threshold`, the model is shown a close-up of every lead.
 
-    With one, it tries each until an answer is that probable, and the surest stands. `rival` is a trial
-    that was made before: once a close-up gives the same answer as it, more looking would change nothing.
+    With one, it tries each until an answer is that sure, and the surest stands. `rival` is a trial that
+    was made before: once a close-up gives the same answer as it, more looking would change nothing.
+    With `guess` the plain answer is such a rival, which is asked for only when it could save a trial.
     """
     shown: list[Thought] = []
     trials: list[Trial] = []
@@ -71,18 +57,22 @@ async def look_closer(
         if threshold is None:
             shown += thoughts
             continue
-        trial = Trial(thoughts, await session.aside().answer(problem, thoughts, reason=False), lead.promise)
-        trials.append(trial)
-        is_sure = lead.promise > LIKELY and (trial.confidence is None or trial.confidence >= threshold)
-        if is_sure or (rival and _agree(problem, trial, rival)):
+        if trials and trials[-1].doubt and not await could_be_confirmed(problem, thoughts, session):
+            continue
+        trials.append(trial := await try_with(problem, session, thoughts, lead.promise))
+        if lead.promise > LIKELY and trial.sureness >= threshold:
+            break
+        if guess and rival is None and trial.confidence is not None:
+            rival = await try_with(problem, session, promise=0)
+        if rival and _agree(problem, trial, rival):
             break
     if tried := [*([rival] if rival else []), *trials]:
-        # Of equals, the last is the closest.
-        shown = list(max(reversed(tried), key=lambda trial: trial.worth).thoughts)
-    if len(tried) > 1:
-        confidences = ", ".join(f"{trial.confidence or 0:.2f}" for trial in trials)
+        # Of equals the last is the closest, but checks that all fail leave the finder's first choice.
+        ranked = [*trials, *tried] if all(trial.doubt for trial in tried) else reversed(tried)
+        shown = list(max(ranked, key=lambda trial: trial.worth).thoughts)
+    if len(tried) > 1 or (trials and trials[0].confidence is None):
         kept = "The surest is kept." if shown else "The model was surer without any."
-        session.explain(f"The model's confidence with each close-up: {confidences}. {kept}")
+        session.explain(f"The model's confidence with each close-up: {'; '.join(map(str, trials))}. {kept}")
     elif threshold is not None and not trials:
         session.explain("Nothing stood out, so the model saw no close-up.")
     return await session.answer(problem, [session.note(thought) for thought in shown], reason=reason)

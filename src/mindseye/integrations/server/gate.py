@@ -26,6 +26,7 @@ class Limits(ServerOptions):
     api_key: str | None = Field(default=None, repr=False)
     local_only: bool = True
     """Whether the server listens on loopback alone."""
+    to_strangers: str = "Requests from other sites or host names need a key. Start the server with --api-key."
 
 
 def is_loopback(host: str) -> bool:
@@ -78,8 +79,7 @@ class Gate:
         foreign_page = headers.get("origin", f"://{host}").partition("://")[2] != host
         name = host if host.endswith("]") else host.rsplit(":", 1)[0]
         if foreign_page or (self._limits.local_only and not is_loopback(name)):
-            message = "Requests from other sites or host names need a key. Start the server with --api-key."
-            raise Refusal(403, "foreign_origin", message)
+            raise Refusal(403, "foreign_origin", self._limits.to_strangers)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         """A request takes its place in the queue only once it has arrived, so a stalled one holds none."""

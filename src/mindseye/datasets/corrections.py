@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -32,6 +32,8 @@ STORE = ".run"
 STAMP = "mindseye"
 """The column that holds a row's `Stamp`."""
 CONTENT_DIGITS = 12
+UNKNOWN_QUESTION = "0-0"
+"""In the stamps that `review` gives to a sheet which had none."""
 REPLACED = "The file has changed since this row was checked. Correct the row, or delete it."
 _TICKS = TRUE | {"yes", "y", "x", "1", "ok", "done", "checked", "ja", "oui", "sí", "si", *"✓✔☑✅"}
 _NO_TICKS = FALSE | {"no", "n", "0", "-", "nein", "non", "☐"}
@@ -100,6 +102,12 @@ class Stamp(Record):
     """Whether `page` is what was asked about, and not where the answer was found."""
     workbook: bool = False
     """Whether it was written into one, where text stays text."""
+    setup: str = ""
+    """Tells apart the models, strategies and thresholds that answered."""
+    marked: bool = False
+    """Whether it was marked for review before a person checked it."""
+    decided: int = 0
+    """The number of the last decision of the review page that it holds."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +130,38 @@ class Entry:
     @property
     def checked(self) -> bool:
         return self.edited or self.ticked
+
+    @property
+    def is_predicted(self) -> bool:
+        """Any other row is a person's own, such as one of sums."""
+        return bool(self.stamp or self.row.get("status"))
+
+    @property
+    def doubt(self) -> str | None:
+        """Why a person should look at it."""
+        if self.checked:
+            return REPLACED if self.row.values.get("reason") == REPLACED and not self.changed else None
+        return self._mark
+
+    @property
+    def _mark(self) -> str | None:
+        cells = self.row.values
+        reason = cells.get("reason") or cells.get("error")
+        is_marked = str(cells.get("review")).casefold() in _TICKS
+        return str(as_typed(reason)) if reason else "It is marked for review." if is_marked else None
+
+    @property
+    def was_marked(self) -> bool:
+        """Whether the model's answer was, whatever a person has done since."""
+        if self.stamp and self.stamp.state in ("edited", "ticked"):
+            return self.stamp.marked
+        return self._mark is not None
+
+    @property
+    def history(self) -> dict[str, Any]:
+        """What its stamp hands on to the next."""
+        setup, decided = (self.stamp.setup, self.stamp.decided) if self.stamp else ("", 0)
+        return {"setup": setup, "marked": self.checked and self.was_marked, "decided": decided}
 
     @property
     def content(self) -> str:

@@ -2,14 +2,45 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from mindseye.errors import InputError
 
 DATABASE_NAME = "run.sqlite"
+_SETTLING_SECONDS = 0.2
+
+
+class Version(NamedTuple):
+    """Tells one state of a file from the next, with no reading."""
+
+    inode: int
+    modified: int
+    size: int
+
+
+class ChangedMeanwhile(Exception):
+    """Another program wrote the file after it was read."""
+
+
+def version_of(path: Path) -> Version | None:
+    with suppress(OSError):
+        facts = path.stat()
+        return Version(facts.st_ino, facts.st_mtime_ns, facts.st_size)
+    return None
+
+
+def wait_until_settled(path: Path) -> None:
+    """A spreadsheet may write its file in place, and half of that must not be taken for the whole."""
+    if version := version_of(path):
+        age = time.time() - version.modified / 1e9
+        time.sleep(_SETTLING_SECONDS - min(max(age, 0), _SETTLING_SECONDS))
+    if version_of(path) != version:
+        raise ChangedMeanwhile
 
 
 @contextmanager

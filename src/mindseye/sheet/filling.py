@@ -18,6 +18,7 @@ from mindseye.run.pinning import run_settings
 from mindseye.sheet.answers import Answered, read_trace
 from mindseye.sheet.inputs import Subject
 from mindseye.sheet.sheet import Key
+from mindseye.sheet.sights import keep_sights
 from mindseye.store import RunFolder
 
 # Each holds a whole decoded picture and a copy.
@@ -29,7 +30,7 @@ class Filling:
         self._strategies, self._folder, self._evidence = experiment.strategies, folder, evidence
         [(name, strategy)] = experiment.strategies.items()
         tools = {name: dict(tool.settings) for name, tool in experiment.tools.items()}
-        self._setup = digest_of([run_settings(experiment), name, strategy_settings(strategy), tools])
+        self.setup = digest_of([run_settings(experiment), name, strategy_settings(strategy), tools])
         self._decoding = asyncio.Semaphore(_DECODING_AT_ONCE)
         self.answers: dict[Key, Answered] = {}
 
@@ -39,7 +40,7 @@ class Filling:
         for key, subject in subjects.items():
             pages = [subject.page, *(repr(split_pages(str(file))[1]) for file in subject.files)]
             asked = [subject.problem.fingerprint(), subject.category]
-            name = digest_of([self._setup, subject.content, pages, asked])
+            name = digest_of([self.setup, subject.content, pages, asked])
             saved = self._folder and not subject.fault and self._folder.recall(name, Answered)
             if saved and (not saved.evidence or (self._evidence / saved.evidence).exists()):
                 self.answers[key] = saved
@@ -58,8 +59,10 @@ class Filling:
             start = self._evidence / (stem + (f"-p{subject.page}" if subject.page else ""))
             async with self._decoding:
                 answered = await asyncio.to_thread(read_trace, example.problem, trace, start)
+                if self._folder:
+                    await asyncio.to_thread(keep_sights, self._folder, example.problem, trace, answered)
             self.answers[key] = answered
-            if self._folder and answered.status != "error":
+            if self._folder and answered.is_final:
                 self._folder.remember(name, answered)
 
         def failed(error: InputError) -> None:

@@ -2,23 +2,34 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
-from mindseye.core.fields import ANSWER
+from filelock import Timeout
+
 from mindseye.core.options import DataOptions, PredictOptions
+from mindseye.core.record import digest_of
 from mindseye.datasets.corrections import CONTENT_DIGITS, STAMP, Entry
 from mindseye.datasets.forms import Forms
+from mindseye.errors import InputError
+from mindseye.io.files import ChangedMeanwhile, version_of, wait_until_settled
 from mindseye.io.tables import column_name
 from mindseye.sheet.answers import Answered
+from mindseye.sheet.decisions import Decided, Decisions
 from mindseye.sheet.inputs import Inputs, Subject, file_of
-from mindseye.sheet.rows import AFTER_VALUES, Line, Rows, evidence_of_form, is_same, is_unsure
-from mindseye.sheet.saving import save
-from mindseye.sheet.sheet import Key, Sheet
+from mindseye.sheet.rows import ANSWERED_BY, Line, Rows, evidence_of_form, is_same, is_unsure
+from mindseye.sheet.saving import Table, save
+from mindseye.sheet.sheet import Key, Sheet, columns_for
 
 log = logging.getLogger(__name__)
+_LEAST_PAUSE, _WRITING_SHARE = 1.0, 0.05
+Parts = dict[str, Any]
+"""Of a stamp."""
 
 
 class Merge:
@@ -29,12 +40,13 @@ class Merge:
         self._asked = inputs.asked
         any_question = bool(self._asked.specs) and reading.question is None
         self._read = partial(sheet.read, self._asked, reading.day_first, any_question=any_question)
-        labels = ("id", "question") if any(subject.labels for subject in inputs.subjects) else ()
-        names, together = self._asked.names or [ANSWER], [ANSWER] if self._asked.specs else []
-        self._columns = [*labels, "file", *names, *AFTER_VALUES, *together, STAMP]
-        self._ours = {*map(column_name, self._columns), "cells"}
+        entries = [decided.entry for decided in self._decided(sheet.decisions())]
+        labelled = any(subject.labels for subject in inputs.subjects)
+        self._columns = columns_for(self._asked, entries, labelled=labelled, cascade=own.fallback is not None)
+        self._ours = {*map(column_name, self._columns), "cells", ANSWERED_BY}
+        self._is_new, self._has_copy = not entries, False
         self.subjects = {sheet.key_for(subject): subject for subject in inputs.subjects}
-        keyed = self._keyed(self._read())
+        keyed = self._keyed(entries)
         sheet.refuse_other_files([key for key, entry in keyed if entry.row.get("status")], inputs)
         self.subjects = {sheet.key_for(one): one for one in islice(self._shaped(keyed), inputs.limit)}
         checked = {key for key, entry in keyed if entry.checked}
@@ -51,23 +63,82 @@ class Merge:
         for key, subject in self.subjects.items():
             yield from subject.by_page() if by_page.get(key, wanted) and key.page is None else [subject]
 
-    def write(self, answers: Mapping[Key, Answered]) -> list[dict[str, Any]]:
+    @contextmanager
+    def as_it_goes(self, answers: Mapping[Key, Answered], setup: str) -> Iterator[None]:
+        """Writes now and then while `answers` fills. What fails here is left to the last write."""
+        ending = threading.Event()
+
+        def keep_up() -> None:
+            written, pause = 0, _LEAST_PAUSE
+            while not ending.wait(pause):
+                # With no gaps, so that the rows come in the order of the files.
+                ready = {key: answers[key] for key in takewhile(answers.__contains__, self.open)}
+                if len(ready) > written:
+                    with suppress(InputError, ChangedMeanwhile, Timeout):
+                        wait_until_settled(self._sheet.path)
+                        started = time.monotonic()
+                        with self._sheet.locked(_LEAST_PAUSE):
+                            self._write(ready, setup, is_last=False)
+                        written, pause = (
+                            len(ready),
+                            max(_LEAST_PAUSE, (time.monotonic() - started) / _WRITING_SHARE),
+                        )
+
+        writer = threading.Thread(target=keep_up, daemon=True)
+        writer.start()
+        try:
+            yield
+        finally:
+            ending.set()
+            writer.join()
+
+    def write(self, answers: Mapping[Key, Answered], setup: str = "") -> list[dict[str, Any]]:
+        """`setup` names what gave the answers."""
+        with self._sheet.locked():
+            while True:
+                with suppress(ChangedMeanwhile):
+                    return self._write(answers, setup, is_last=True)
+
+    def _decided(self, decisions: Decisions) -> list[Decided]:
+        sheet = self._sheet
+        return [decisions.merged(sheet.id_of(sheet.key_of(entry)), entry) for entry in self._read()]
+
+    def _write(self, answers: Mapping[Key, Answered], setup: str, *, is_last: bool) -> list[dict[str, Any]]:
         """The sheet is read again, since a person may have worked on it in the meantime."""
-        keyed = self._keyed(self._read())
+        sheet = self._sheet
+        version, decisions = version_of(sheet.path), sheet.decisions()
+        decided = self._decided(decisions)
+        if is_last and (conflicts := sum(bool(one.conflicts) for one in decided)):
+            log.warning("Rows that were corrected in two ways: %d. `mindseye review` shows both.", conflicts)
+        keyed = self._keyed(one.entry for one in decided)
         checked = {key for key, entry in keyed if entry.checked}
         fresh = {key: answers[key] for key in self.subjects if key in answers and key not in checked}
         written = [entry.stamp.written for key, entry in keyed if entry.stamp and key not in fresh]
         forms = Forms(
             self._asked.columns, [*written, *map(evidence_of_form, fresh.values())], self._day_first
         )
-        lines = list(self._lines(keyed, fresh, Rows(self._asked, forms, self._own.review_below)))
+        setup = digest_of([setup, self._own.review_below])[:6]
+        # A row that was deleted starts afresh, whatever had been decided about it.
+        stamps = {key: {"setup": setup, "decided": decisions.last_for(sheet.id_of(key))} for key in fresh}
+        rows = Rows(self._asked, forms, self._own.review_below)
+        lines = list(self._lines(keyed, fresh, stamps, rows, is_last))
         kept = {id(line.before) for line in lines}
         dropped = [entry.row.origin.number for _, entry in keyed if id(entry.row) not in kept]
-        self._sheet.keep_a_copy(self._asked)
-        return save(self._sheet.path, self._sheet.kind, self._columns, self._asked.columns, lines, dropped)
+        if not self._has_copy:
+            sheet.keep_a_copy()
+            sheet.keep_question(self._asked)
+            self._has_copy = True
+        return save(sheet, Table(self._columns, self._asked.columns, lines, dropped, self._is_new), version)[
+            0
+        ]
 
     def _lines(
-        self, keyed: Sequence[tuple[Key, Entry]], fresh: dict[Key, Answered], rows: Rows
+        self,
+        keyed: Sequence[tuple[Key, Entry]],
+        fresh: dict[Key, Answered],
+        stamps: Mapping[Key, Parts],
+        rows: Rows,
+        is_last: bool,
     ) -> Iterator[Line]:
         """Rows stay in their order, and new ones go below."""
         present = {key for key, _ in keyed}
@@ -77,25 +148,25 @@ class Merge:
         for key, entry in keyed:
             if key.whole in fresh and key.whole not in present and not self._is_precious(entry):
                 key = key.whole  # The file's row takes the place of its first page's.
-            if key not in self.subjects and not entry.stamp and not entry.row.get("status"):
+            if key not in self.subjects and not entry.is_predicted:
                 yield Line({}, entry.row)
             elif answered := fresh.pop(key, None):
                 if is_unsure(entry) and not _agree(entry, answered):
-                    yield rows.kept(entry, self._known(key), overruled=answered.status == "ok")
+                    yield rows.kept(entry, self._known(key, entry.history), overruled=answered.status == "ok")
                 else:
-                    yield rows.answered(answered, self._known(key, answered), entry.row)
+                    yield rows.answered(answered, self._known(key, stamps[key], answered), entry.row)
             elif self._is_precious(entry):
-                yield rows.kept(entry, self._known(key))
-            elif self._is_gone(key):
+                yield rows.kept(entry, self._known(key, entry.history))
+            elif is_last and self._is_gone(key):
                 gone += 1
             elif key.whole not in reshaped or (key in self.subjects and key in present):
-                yield rows.kept(entry, self._known(key))
+                yield rows.kept(entry, self._known(key, entry.history))
         for key, answered in fresh.items():
-            yield rows.answered(answered, self._known(key, answered), None)
+            yield rows.answered(answered, self._known(key, stamps[key], answered), None)
         if gone:
             log.warning("Unchecked rows that were taken out, since their files are gone: %d.", gone)
 
-    def _keyed(self, entries: Sequence[Entry]) -> list[tuple[Key, Entry]]:
+    def _keyed(self, entries: Iterable[Entry]) -> list[tuple[Key, Entry]]:
         """A row follows its file to a new name, also where another file has taken the old one."""
         keyed = [(self._sheet.key_of(entry), entry) for entry in entries]
         named = {key.whole for key, _ in keyed}
@@ -111,9 +182,8 @@ class Merge:
                 keyed[at] = moved._replace(page=key.page), entry
         return keyed
 
-    def _known(self, key: Key, answered: Answered | None = None) -> dict[str, Any]:
-        stamp: dict[str, Any] = {"one_page": key.page is not None, "item": key.item}
-        stamp["workbook"] = self._sheet.kind == "xlsx"
+    def _known(self, key: Key, parts: Parts, answered: Answered | None = None) -> dict[str, Any]:
+        stamp = self._sheet.stamp_for(key) | parts
         if (subject := self.subjects.get(key)) is None:
             return {STAMP: stamp}
         known: dict[str, Any] = {

@@ -20,7 +20,7 @@ def placed(problem: Problem, name: str, cell: Cell) -> Cell:
         return cell
     likely = islice((image for image in problem.images if wanted in _bare(own_text(image))), _PAGES_SEARCHED)
     pages = [
-        Page(image, ToolResult(text=own_text(image), regions=_as_lines(Document((image,)).words(image))))
+        Page(image, ToolResult(text=own_text(image), regions=as_lines(Document((image,)).words(image))))
         for image in likely
     ]
     claim = Claim(problem, problem.spec(name), cell.written or "", pages=pages)
@@ -31,7 +31,7 @@ def placed(problem: Problem, name: str, cell: Cell) -> Cell:
     )
 
 
-def _as_lines(words: Sequence[Box]) -> tuple[Box, ...]:
+def as_lines(words: Sequence[Box]) -> tuple[Box, ...]:
     lines: list[Box] = []
     for word in words:
         last = lines[-1] if lines else word

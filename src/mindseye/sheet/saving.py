@@ -6,21 +6,24 @@ import warnings
 from bisect import bisect
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+from zipfile import BadZipFile
 
 from mindseye.core.fields import ANSWER, FieldSpec
 from mindseye.datasets.corrections import EVIDENCE_SUFFIX, STAMP
-from mindseye.io.files import replacing
+from mindseye.io.files import ChangedMeanwhile, Version, replacing, version_of
 from mindseye.io.tables import column_name
 from mindseye.io.tables.row import Origin
 from mindseye.io.tables.writing import csv_cells, fill_cell, write_rows
 from mindseye.io.text import as_typed
 from mindseye.sheet.rows import Line
+from mindseye.sheet.sheet import Sheet
 
 TINT = "FFFFE699"
 _PARQUET_TYPES = {"page": "int64", "confidence": "double", "review": "bool", "checked": "bool"}
@@ -30,29 +33,52 @@ _DIGITS = 15
 _BOOLEAN = '"TRUE";"TRUE";"FALSE"'
 
 
-def save(
-    path: Path,
-    kind: str,
-    columns: Sequence[str],
-    specs: Sequence[FieldSpec],
-    lines: Sequence[Line],
-    dropped: Sequence[int],
-) -> list[dict[str, Any]]:
-    """`dropped` has the numbers of the rows that go. Gives the rows as JSON Lines holds them."""
+@dataclass(frozen=True)
+class Table:
+    """What to write."""
+
+    columns: Sequence[str]
+    specs: Sequence[FieldSpec]
+    lines: Sequence[Line]
+    dropped: Sequence[int] = ()
+    """The numbers of the rows that go."""
+    is_new: bool = False
+    """Whether the sheet was begun in this run, so that its columns are still fitted to their cells."""
+
+
+def save(sheet: Sheet, table: Table, read: Version | None) -> tuple[list[dict[str, Any]], Version | None]:
+    """Gives the rows as JSON Lines holds them, and the file's new version.
+
+    If the file is no longer as it was `read`, it is left alone, and `ChangedMeanwhile` is raised.
+    """
+    columns, lines = table.columns, table.lines
     records = [_record(line, [*columns, "cells"]) for line in lines]
-    if kind in ("jsonl", "parquet"):
-        own = dict.fromkeys(name for record in records for name in record if name != "cells")
-        types = {name: _PARQUET_TYPES.get(name, "string") if name in columns else None for name in own}
-        write_rows(
-            records if kind == "jsonl" else [dict.fromkeys(own) | one for one in records], types, path, kind
-        )
-        return records
-    with replacing(path) as draft:
-        if kind == "csv":
-            _save_csv(draft, _Grid(columns, lines), lines)
-        else:
-            _Workbook(path, _Grid(columns, lines), specs).save(draft, lines, dropped)
-    return records
+    # What a link leads to is replaced whole, too.
+    path = sheet.path.resolve() if sheet.path.is_symlink() and sheet.path.is_file() else sheet.path
+    try:
+        with replacing(path) as draft:
+            if sheet.kind == "csv":
+                _save_csv(draft, _Grid(columns, lines), lines)
+            elif sheet.kind == "xlsx":
+                _Workbook(path, _Grid(columns, lines), table.specs).save(draft, table)
+            else:
+                _save_records(draft, sheet.kind, columns, records)
+            written = version_of(draft)
+            if draft != path and version_of(path) != read:
+                raise ChangedMeanwhile
+    except (BadZipFile, KeyError):  # A workbook that is being saved just now.
+        if version_of(path) == read:
+            raise
+        raise ChangedMeanwhile from None
+    return records, written
+
+
+def _save_records(path: Path, kind: str, columns: Sequence[str], records: Sequence[dict[str, Any]]) -> None:
+    own = dict.fromkeys(name for record in records for name in record if name != "cells")
+    types = {name: _PARQUET_TYPES.get(name, "string") if name in columns else None for name in own}
+    write_rows(
+        records if kind == "jsonl" else [dict.fromkeys(own) | one for one in records], types, path, kind
+    )
 
 
 def _record(line: Line, columns: Sequence[str]) -> dict[str, Any]:
@@ -109,16 +135,16 @@ class _Workbook:
             self._sheet, self._top = self._book.active, 1
             self._sheet.title = "answers"
 
-    def save(self, path: Path, lines: Sequence[Line], dropped: Sequence[int]) -> None:
-        sheet = self._sheet
+    def save(self, path: Path, table: Table) -> None:
+        sheet, lines = self._sheet, table.lines
         for merged in list(sheet.merged_cells.ranges):
             if merged.max_row > self._top:
                 sheet.unmerge_cells(merged.coord)  # Only the first of merged cells can be written or moved.
-        numbers = self._make_room(lines, dropped)
+        numbers = self._make_room(lines, table.dropped)
         for number, line in zip(numbers, lines, strict=True):
             for name, at in self._grid.places.items() if line.cells else ():
                 self._fill(sheet.cell(number, at + 1), name, line)
-        self._head(lines)
+        self._head(table.columns if table.is_new else self._grid.added, lines)
         with path.open("wb") as file:
             self._book.save(file)
 
@@ -156,10 +182,10 @@ class _Workbook:
             is_ours = value and re.fullmatch(rf"[^/\\:]+{EVIDENCE_SUFFIX}/[\w.-]+", value)
             cell.hyperlink = quote(str(value)) if is_ours else None
 
-    def _head(self, lines: Sequence[Line]) -> None:
+    def _head(self, names: Sequence[str], lines: Sequence[Line]) -> None:
         from openpyxl.styles import Font
 
-        for name in self._grid.added:
+        for name in names:
             cell = fill_cell(self._sheet.cell(self._top, self._grid.places[name] + 1), name)
             cell.font = Font(name=cell.font.name, size=cell.font.size, bold=True)
             longest = max(len(str(one)) for one in (name, *(line.cells.get(name) or "" for line in lines)))

@@ -3,16 +3,22 @@
 import os
 import shutil
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from filelock import FileLock, Timeout
+
+from mindseye.core.fields import ANSWER
 from mindseye.core.record import digest_of
 from mindseye.datasets.corrections import (
     EVIDENCE_SUFFIX,
     STAMP,
     STORE,
+    UNKNOWN_QUESTION,
     Asked,
     Entry,
     entries_in,
@@ -26,8 +32,9 @@ from mindseye.io.files import replacing
 from mindseye.io.tables import Row, column_name, read_rows
 from mindseye.io.tables.writing import KINDS
 from mindseye.io.text import as_typed, storable
-from mindseye.sheet.inputs import Inputs, Subject
-from mindseye.sheet.rows import TAKEN
+from mindseye.sheet.decisions import Decisions
+from mindseye.sheet.inputs import Inputs, Subject, file_of
+from mindseye.sheet.rows import AFTER_VALUES, ANSWERED_BY, TAKEN
 from mindseye.sheet.unstamped import stamps_for
 
 _ELSEWHERE = "Give another --out, or delete the file."
@@ -65,6 +72,32 @@ class Sheet:
     def store(self) -> Path:
         return self.evidence / STORE
 
+    def decisions(self) -> Decisions:
+        return Decisions(self.store / f"decided-{self.path.name}.jsonl")
+
+    def locked(self, patience: float = -1) -> FileLock:
+        """`predict` and `review` write in turn. After `patience` seconds it raises `Timeout`."""
+        return self._lock("writing", patience)
+
+    @contextmanager
+    def claimed_for_review(self) -> Iterator[None]:
+        lock = self._lock("reviewing", 0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"{self.path} is being reviewed already. Open the address that the first command printed."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot write in {self.store}: {error.strerror}.") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _lock(self, purpose: str, patience: float) -> FileLock:
+        return FileLock(self.store / f"{purpose}-{self.path.name}.lock", timeout=patience)
+
     def read(self, asked: Asked, day_first: bool | None, *, any_question: bool) -> list[Entry]:
         """The rows as they stand. A file that is not ours, or that answers something else, is refused."""
         for name in asked.names:
@@ -92,7 +125,7 @@ class Sheet:
             what = f"the fields {', '.join(names)}" if names else "one question, with no fields"
             raise InputError(f"{self.path} holds answers for {what}. {_ELSEWHERE}")
         for name in () if any_question else {stamp.asked for stamp in map(stamp_of, rows) if stamp}:
-            if name.partition("-")[0] != asked.name.partition("-")[0]:
+            if name != UNKNOWN_QUESTION and name.partition("-")[0] != asked.name.partition("-")[0]:
                 old = Asked.beside(self.path, name) or Asked()
                 words = ", ".join(map(repr, filter(None, (old.question, *old.choices))))
                 what = f"another question ({words})" if words else "another question"
@@ -125,19 +158,54 @@ class Sheet:
         page = (row.text("page") or "") if is_one_page(row, stamp) else ""
         labels = ["id", "question"] if list(row.values)[:2] == ["id", "question"] else []
         item = (stamp and stamp.item) or _item({name: row.text(name) or "" for name in labels})
-        names = str(as_typed(row.text("file") or "")).splitlines()
-        return Key(self._files(names), int(page) if page.isdecimal() else None, item)
+        return Key(self._files(_names_in(row)), int(page) if page.isdecimal() else None, item)
+
+    def id_of(self, key: Key) -> str:
+        """It stays the same when the sheet moves together with its files."""
+        return digest_of([[os.path.relpath(file, self._folder) for file in key.files], key.page, key.item])[
+            :16
+        ]
+
+    @cached_property
+    def _folder(self) -> Path:
+        return _plain(self.path.parent)
+
+    def stamp_for(self, key: Key) -> dict[str, Any]:
+        return {"one_page": key.page is not None, "item": key.item, "workbook": self.kind == "xlsx"}
+
+    def files_of(self, entry: Entry) -> list[Path]:
+        """To open. A key's names are spelt one way, which need not be the disk's."""
+        names = _names_in(entry.row)
+        pairs = zip((self.path.parent / name.strip() for name in names), self._files(names), strict=True)
+        return [typed if os.path.lexists(file_of(typed)) else plain for typed, plain in pairs]
 
     def _files(self, names: Iterable[str]) -> tuple[Path, ...]:
         return tuple(_plain(self.path.parent / name.strip().replace("\\", "/")) for name in names)
 
-    def keep_a_copy(self, asked: Asked) -> None:
-        """Of the sheet as it was, for what a table cannot say, such as a chart; and of what it answers."""
+    def keep_a_copy(self) -> None:
+        """Of the sheet as it was, for what a table cannot say, such as a chart."""
         if self.path.is_file():
             with replacing(self.store / f"before-{self.path.name}") as copy:
                 shutil.copyfile(self.path, copy)
+
+    def keep_question(self, asked: Asked) -> None:
         with replacing(asked.path_in(self.store)) as path:
             path.write_text(asked.model_dump_json(exclude_defaults=True), encoding="utf-8")
+
+
+def columns_for(
+    asked: Asked, entries: Sequence[Entry], *, labelled: bool, cascade: bool = False
+) -> list[str]:
+    after = list(AFTER_VALUES)
+    if cascade or any(ANSWERED_BY in entry.row.values for entry in entries):
+        after.insert(after.index("status"), ANSWERED_BY)
+    labels, together = ["id", "question"] if labelled else [], [ANSWER] if asked.specs else []
+    return [*labels, "file", *(asked.names or [ANSWER]), *after, *together, STAMP]
+
+
+def _names_in(row: Row) -> list[str]:
+    cell = row.get("file")
+    return str(as_typed(cell if isinstance(cell, str) else row.text("file") or "")).strip().splitlines()
 
 
 def _plain(path: Path) -> Path:

@@ -22,6 +22,7 @@ class Lazy(Generic[Network]):
         """A `trusted` one is not checked if its packages are there, since importing them takes seconds."""
         self.name = name
         self.failure: str | None = None
+        self.is_loading = False
         self.on_failure: Callable[[str], None] = lambda reason: None
         self._module, self._device, self._extra = module, device, extra
         self._trusted = trusted
@@ -37,7 +38,11 @@ class Lazy(Generic[Network]):
 
     def _loaded(self) -> Network:
         if self._network is None:
-            self._network = self._attempt("load", self.name, self._device)
+            self.is_loading = True
+            try:
+                self._network = self._attempt("load", self.name, self._device)
+            finally:
+                self.is_loading = False
         return self._network
 
     def _attempt(self, step: str, *arguments: str) -> Any:

@@ -150,7 +150,8 @@ class Prediction:
                 filling = Filling(experiment, folder, self._sheet.evidence)
                 loop = Loop(experiment, folder, Progress(shown=self._own.progress))
                 try:
-                    await loop.run(filling.jobs(self._merge.open), "Answering")
+                    with self._merge.as_it_goes(filling.answers, filling.setup):
+                        await loop.run(filling.jobs(self._merge.open), "Answering")
                 except BaseException:
                     if filling.answers:
                         log.warning("Stopped early. %s", self._write(filling))
@@ -158,7 +159,7 @@ class Prediction:
                 return self._write(filling)
 
     def _write(self, filling: Filling) -> Predictions:
-        rows = self._merge.write(filling.answers)
+        rows = self._merge.write(filling.answers, filling.setup)
         handovers = [one.handover for one in filling.answers.values() if one.handover]
         return Predictions(self._sheet.path, rows, self._skipped, handovers)
 

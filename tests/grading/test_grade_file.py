@@ -5,9 +5,10 @@ import pytest
 from support.cli import mindseye
 
 from mindseye.errors import InputError, ModelError, RunStopped
+from mindseye.grading import Scoring
 from mindseye.run.replies import grade_file
 from mindseye.store import RunFolder
-from mindseye.testing import ScriptedModel
+from mindseye.testing import ScriptedModel, picture
 from mindseye.verdict import summarise
 
 
@@ -127,6 +128,41 @@ def test_items_that_name_one_image_are_one_cluster(graded, tmp_path):
         assert summarise(folder).clusters == 2
 
 
+def shown(tmp_path):
+    with RunFolder(tmp_path / "run") as folder:
+        return [(one.files, [image.width for image in one.problem.images]) for one in folder.examples()]
+
+
+@pytest.mark.parametrize("cell", [["a.png", "b.png"], "['a.png', 'b.png']", [{"path": "a.png"}, "b.png"]])
+def test_a_list_of_images_is_named_and_found(graded, tmp_path, cell):
+    for name, width in (("a.png", 8), ("b.png", 9)):
+        picture("red", (width, 8)).pixels().save(tmp_path / name)
+    graded(row(images=cell), row(strategy="cot"), row("2", images=[]))
+    assert shown(tmp_path) == [(("a.png", "b.png"), [8, 9]), ((), [])]
+
+
+def test_images_that_are_not_at_hand_stay_names_and_may_be_found_later(graded, tmp_path, caplog):
+    (tmp_path / "far").mkdir()
+    picture("red", (8, 8)).pixels().save(tmp_path / "far" / "a.png")
+    (tmp_path / "bad.png").write_text("no picture")
+    rows = [row(image="a.png"), row("2", image="bad.png"), row("3", image="http://127.0.0.1/c.png")]
+    before = graded(*rows)
+    assert shown(tmp_path)[0] == (("a.png",), [0]) and "3, such as a.png" in caplog.text
+    assert graded(*rows, images=tmp_path / "far") == before
+    assert [widths for _, widths in shown(tmp_path)] == [[8], [0], [0]]
+
+
+def test_a_row_may_name_its_scorer_and_the_flag_overrides_it(graded):
+    rows = [
+        row("1", response="102", answer="100", choices=[], scorer="Relaxed"),
+        row("1", "cot", response="103", answer="100", choices=[]),
+        row("2", response="102", answer="100", choices=[]),
+        row("3", response='{"a": "1", "b": "3"}', answer={"a": "1", "b": "2"}, choices=[], scorer="fields"),
+    ]
+    assert [one.grade.score for one in graded(*rows).values()] == [1, 0, 0.5, 1]
+    assert [one.grade.score for one in graded(*rows, scoring=Scoring()).values()] == [0, 0, 0, 0]
+
+
 def test_a_repeated_row_counts_once_and_a_retry_replaces_its_failure(graded):
     outcomes = graded(row(), row(), row("2", error="timeout"), row("2"))
     assert [outcome.grade.correct for outcome in outcomes.values()] == [True, True]
@@ -138,6 +174,8 @@ def test_a_repeated_row_counts_once_and_a_retry_replaces_its_failure(graded):
         ([], "no replies|empty"),
         ([row(), row(response="B")], "line 2: duplicate.*line 1"),
         ([row(), row(strategy="cot", answer="B")], "line 2.*answer 'B', but 'A' at .*line 1"),
+        ([row(scorer="mine.py:score")], "line 1: the column 'scorer' has 'mine.py:score'"),
+        ([row(scorer="exact"), row(strategy="cot", scorer="anls")], "line 2.*scored alike"),
         ([row(answer="F")], "not one of the options"),
         ([row(answer=None)], "no gold answers"),
         ([row(id=None)], "'id' is empty"),

@@ -25,6 +25,7 @@ def grade(
     scorer: str | Scorer | None = None,
     score_by: Literal["item", "group"] | None = None,
     answer_format: AnswerFormat = "auto",
+    images: PathName | None = None,
     command: Sequence[str] | None = None,
     **options: Unpack[ModelKeywords],
 ) -> Run:
@@ -40,6 +41,7 @@ def grade(
         scoring=None if scorer is None else load_scorer(scorer, judged=judge is not None),
         score_by=pick(ScoreOptions, {"score_by": score_by}).score_by or "item",
         answer_format=pick(DataOptions, {"answer_format": answer_format}).answer_format,
+        images=None if images is None else Path(images),
         judge=wait_for(model_from(judge, options)) if judge else None,
         command=command,
         progress=True,

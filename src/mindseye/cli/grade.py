@@ -12,7 +12,10 @@ from mindseye.core.options import DataOptions, ModelOptions, ScoreOptions
 
 
 @flags.with_options(
-    ScoreOptions, DataOptions, ModelOptions, without=set(DataOptions.model_fields) - {"answer_format"}
+    ScoreOptions,
+    DataOptions,
+    ModelOptions,
+    without=set(DataOptions.model_fields) - {"answer_format", "images"},
 )
 def grade(
     file: Annotated[Path, typer.Argument(help="A table with the columns id, strategy, response and answer.")],

@@ -7,22 +7,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mindseye.core.image import Image
 from mindseye.core.options import AnswerFormat, DataOptions
 from mindseye.core.problem import Example, Problem
-from mindseye.core.record import digest_of
 from mindseye.core.trace import Answer, Trace
 from mindseye.core.usage import Usage
 from mindseye.datasets.answers import Gold, resolve_answers
 from mindseye.datasets.asked_fields import with_fields
-from mindseye.datasets.cells import as_list
 from mindseye.datasets.items import Item
 from mindseye.datasets.pictures import Pictures
+from mindseye.datasets.reply_images import Found, ReplyImages
 from mindseye.datasets.sanity_checks import ignored_scoring
 from mindseye.datasets.spelling import with_date_order
 from mindseye.datasets.table import Table
 from mindseye.errors import InputError
-from mindseye.io.tables import Row, cell_text, read_rows
+from mindseye.io.tables import Row, read_rows
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +53,8 @@ class Replies:
     """As each reply saw them."""
     models: frozenset[str]
     places: dict[str, str]
+    scorers: dict[str, str]
+    """By item, where the file names one."""
 
     def as_asked(self, key: tuple[str, str]) -> Example:
         example = self.examples[key[0]]
@@ -68,9 +68,9 @@ class Replies:
         return list(dict.fromkeys(strategy for _, strategy in self.traces))
 
 
-def read_replies(path: Path, answer_format: AnswerFormat) -> Replies:
+def read_replies(path: Path, answer_format: AnswerFormat, images: Path | None = None) -> Replies:
     table = Table(path, lambda: read_rows(path, ("id", "strategy", "response", "answer", "choices")))
-    no_pictures = Pictures(DataOptions())
+    no_pictures, finder = Pictures(DataOptions()), ReplyImages(table, images)
     traces: dict[tuple[str, str], Trace] = {}
     positions: dict[tuple[str, str], int] = {}
     drafts: list[Example] = []
@@ -78,6 +78,7 @@ def read_replies(path: Path, answer_format: AnswerFormat) -> Replies:
     models: set[str] = set()
     columns: set[str] = set()
     strategies: dict[str, str] = {}
+    scorers: dict[str, str] = {}
     for row in table.rows():
         item = Item(row, table, answer_format)
         columns.update(row.values)
@@ -99,7 +100,8 @@ def read_replies(path: Path, answer_format: AnswerFormat) -> Replies:
                 "in the column 'strategy'."
             )
         golds.append(item.gold())
-        drafts.append(_draft(item, golds[-1], no_pictures))
+        drafts.append(_draft(item, golds[-1], no_pictures, finder.of(item)))
+        _note_scorer(row, key[0], scorers)
         models.update(filter(None, [row.text("model")]))
     if not traces:
         raise InputError(
@@ -115,10 +117,11 @@ def read_replies(path: Path, answer_format: AnswerFormat) -> Replies:
     if all(example.answer is None for example in examples.values()):
         raise InputError(f"{path} has no gold answers to grade against. Put them in a column 'answer'.")
     choices = {key: rows[position].problem.choices for key, position in positions.items()}
-    if warning := ignored_scoring(columns):
+    if warning := ignored_scoring(columns - {"scorer"}):
         log.warning("%s", warning)
+    finder.warn()
     places = {row.id: gold.where for row, gold in zip(reversed(rows), reversed(golds), strict=True)}
-    return Replies(examples, traces, choices, frozenset(models), places)
+    return Replies(examples, traces, choices, frozenset(models), places, scorers)
 
 
 def _required(item: Item, field: str) -> str:
@@ -158,8 +161,8 @@ def _cost(row: Row) -> Usage:
     return Usage.unknown(**known)
 
 
-def _draft(item: Item, gold: Gold, pictures: Pictures) -> Example:
-    """The item as in any data file, but that the question may be absent and images are only names."""
+def _draft(item: Item, gold: Gold, no_pictures: Pictures, found: Found) -> Example:
+    """The item as in any data file, but that the question and the images may be absent."""
     row = item.row
     # Not `prompt`, which differs from strategy to strategy.
     question = row.text("question") or ""
@@ -167,21 +170,17 @@ def _draft(item: Item, gold: Gold, pictures: Pictures) -> Example:
     cells = {
         name: row.values[name] for name in (*kept, "also_accepted", "precision", "unit") if name in row.values
     }
-    draft = replace(item, row=replace(row, values=cells | {"question": "?"})).example(gold, 0, pictures)
-    names = _image_names(item)
-    images = tuple(Image(digest=digest_of(name), width=0, height=0) for name in names if name)
-    return draft.model_copy(
-        update={"problem": Problem(question=question, images=images, choices=gold.choices)}
-    )
+    draft = replace(item, row=replace(row, values=cells | {"question": "?"})).example(gold, 0, no_pictures)
+    problem = Problem(question=question, images=found.images, choices=gold.choices)
+    return draft.model_copy(update={"problem": problem, "files": found.names})
 
 
-def _image_names(item: Item) -> list[str | None]:
-    """In an export, `images` counts the pictures that a model read. `image_ids` says which."""
-    row = item.row
-    if "image_ids" in row.values:
-        return list((row.text("image_ids") or "").split())
-    with row.located():
-        return [cell_text(name) for column in item.columns("images")[:1] for name in as_list(row.get(column))]
+def _note_scorer(row: Row, item_id: str, scorers: dict[str, str]) -> None:
+    if (scorer := row.text("scorer")) and scorers.setdefault(item_id, scorer.lower()) != scorer.lower():
+        raise row.error(
+            f"item {item_id!r} has the scorer {scorer[:60]!r}, but {scorers[item_id][:60]!r} in an earlier "
+            "row. Its replies can be compared only if they are scored alike."
+        )
 
 
 def _resolve(drafts: list[Example], golds: list[Gold], answer_format: AnswerFormat) -> list[Example]:
@@ -211,7 +210,7 @@ def _merge(rows: list[Example], places: list[str]) -> dict[str, Example]:
             if name == "problem" or value in (None, "", (), {}):
                 continue
             first, first_place = known.setdefault(example.id, {}).setdefault(name, (value, place))
-            if first != value and name in Problem.model_fields:
+            if first != value and name in (*Problem.model_fields, "files"):
                 reworded.setdefault(example.id, f"the {name} of item {example.id!r} ({place})")
             elif first != value:
                 raise InputError(

@@ -32,7 +32,8 @@ def chats(
             if not (wanted and (trace := folder.trace(outcome.id, strategy)) and trace.answer):
                 continue
             problem = folder.example(outcome.id).problem
-            problem = problem.model_copy(update={"images": ()}) if folder.facts.imported else problem
+            # An image that `grade` did not find has no size.
+            problem = problem.model_copy(update={"images": tuple(one for one in problem.images if one.width)})
             messages = []
             for role, turns in groupby(
                 _turns(problem, trace, trace.answer, settings), key=lambda turn: turn[0]

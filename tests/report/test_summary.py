@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 from support.cli import mindseye
 from support.runs import item, new_run, save, tokens
 
-from mindseye.core.usage import Usage
+from mindseye.core.usage import Prices, Usage
 from mindseye.errors import InputError
 from mindseye.report import printed, publish
 from mindseye.testing import picture
@@ -43,8 +43,30 @@ def test_verdicts_follow_the_corrected_exact_test(tmp_path):
     assert (near.p, near.p_adjusted) == pytest.approx((binomtest(6, 6).pvalue, 2 * binomtest(6, 6).pvalue))
     assert near.low > 0
     assert "does not survive the correction for 4 comparisons" in said(summary)
-    assert "The smallest lift that 40 items could reliably show" in said(summary)
+    assert "more items would show its gain of 15.0 points, if that is real." in said(summary)
     assert summary.conclusion == "good beat first, with no control at equal cost. bad did worse than first."
+
+
+def test_the_terminal_s_verdict_leads_with_the_advice_and_repeats_no_lift(tmp_path):
+    text = said(summary_of(tmp_path, {"direct": "B" * 7 + "A" * 2, "zoom": "B" * 5 + "A" * 4}))
+    verdict = text.partition(" Verdict ")[2]
+    assert verdict.startswith("Use zoom: 44.4% against 22.2% for direct") and "may be chance." in verdict
+    assert (text.count("+22.2"), verdict.count("more items")) == (1, 1)
+    assert "smallest lift" not in text
+
+
+def test_no_more_items_are_asked_for_where_a_difference_is_ruled_out(tmp_path):
+    text = said(summary_of(tmp_path, dict.fromkeys(["direct", "zoom", "cot"], "AB" * 50)))
+    assert "zoom and cot: Any difference from direct is very likely under 5 points." in text
+    assert "more items" not in text
+
+
+def test_money_is_given_for_a_thousand_items(tmp_path):
+    with new_run(tmp_path, 2, prices=Prices(input=0.5767, output=1)) as folder:
+        save(folder, "direct", "AB")
+        summary = publish(folder)
+    for text in (said(summary), summary.report.read_text("utf-8")):
+        assert "0.0577" in text and "money for 1,000" in text and "0.0000" not in text
 
 
 def test_the_advice_compares_only_items_that_both_sides_have(tmp_path):
@@ -93,7 +115,7 @@ def test_a_choice_of_strategies_and_items(tmp_path):
 @pytest.mark.parametrize(
     ("replies", "answer", "message"),
     [
-        ({"direct": "!!", "zoom": "!!"}, "A", "cannot be compared"),
+        ({"direct": "!!", "zoom": "!!"}, "A", "No comparison with direct"),
         ({"direct": "AB", "zoom": "AB"}, None, "No gold answer for 2 items"),
         ({"direct": "  ", "zoom": "  "}, "A", "direct covers 0"),
     ],

@@ -40,14 +40,15 @@ def _fields(summary: Summary) -> Section:
 
 
 def _confidence(summary: Summary) -> Section:
-    rows, notes = [], []
+    rows, reasons = [], dict[str, list[str]]()
     for name, strategy in summary.strategies.items():
         for one in strategy.thresholds:
             shares = percent(one.answered), percent(one.score), wording.interval(one.low, one.high)
             rows.append([name, percent(one.target), f"{one.threshold:.3f}", *shares])
         for short in strategy.shortfalls[:1]:
             rows.append([name, percent(short.target), "none", "-", "-", "-"])
-            notes.append(f"{name}: {short.reason}")
+            reasons.setdefault(short.reason, []).append(name)
+    notes = [f"{wording.listed(names)}: {reason}" for reason, names in reasons.items()]
     if any(one.thresholds for one in summary.strategies.values()):
         notes.append(
             "Each threshold is shown to hold its target on new items of this kind, with 95% confidence. "

@@ -3,7 +3,8 @@
 from mindseye.io.terminal import grid, join, paragraphs
 from mindseye.report import tables
 from mindseye.report.sections import Section, sections
-from mindseye.verdict.summary import Ablation, Finding, Summary
+from mindseye.verdict import wording
+from mindseye.verdict.summary import Summary
 
 
 class PrintedSummary(Summary):
@@ -31,9 +32,12 @@ def block(section: Section) -> list[str]:
 
 
 def verdict(summary: Summary) -> list[str]:
-    lines = []
-    readings: list[Finding | Ablation] = [*summary.findings, *summary.ablations]
-    for finding in readings:
-        lines += [*paragraphs([finding.headline], "- "), *paragraphs(finding.details, "  ")]
-    in_short = summary.conclusion and f"In short: {summary.conclusion}"
-    return lines + paragraphs(filter(None, [in_short, summary.advice, tables.missing_controls(summary)]))
+    """The advice, and then only what the table of lifts does not say."""
+    by_detail: dict[str, list[str]] = {}
+    for finding in summary.findings:
+        for detail in finding.details:
+            by_detail.setdefault(detail, []).append(finding.strategy)
+    points = [f"{wording.listed(names)}: {detail}" for detail, names in by_detail.items()]
+    points += [" ".join([one.headline, *one.details]) for one in summary.ablations]
+    points += filter(None, [tables.missing_controls(summary)])
+    return [*paragraphs(filter(None, [summary.advice])), *paragraphs(points, "- ")]

@@ -10,7 +10,7 @@ import numpy as np
 from mindseye.core.units import Unit
 from mindseye.stats import Floats, Indices, paired_lift
 from mindseye.verdict import wording
-from mindseye.verdict.findings import is_placebo
+from mindseye.verdict.findings import at_equal_cost, is_placebo
 from mindseye.verdict.pairs import Side, sides_of
 from mindseye.verdict.scoresheet import Scoresheet
 from mindseye.verdict.summary import Comparison, StrategySummary
@@ -63,38 +63,39 @@ class Contest:
 
     def explain(self, chosen: Option, usual: Option, shown_better: bool) -> str:
         """What to use in place of `usual`, and how sure that is. `shown_better` is the strict verdict."""
-        if chosen is usual or not (gain := self._gain(chosen, usual, shown_better)):
-            gain = [f"Use {chosen.name}: it scores {np.nanmean(chosen.scores):.0%}."]
-        others = [one for one in self._standing if one not in (chosen, usual)]
-        rivals = [max(others, key=self._standing.__getitem__)] if others else []
-        failed = any(one.side.failed.any() for one in (chosen, usual, *rivals))
-        errors = ["Errors count as wrong here."] if failed else []
-        return " ".join([*gain, *filter(None, (self._against(one, chosen) for one in rivals)), *errors])
+        return " ".join([self.gain(chosen, usual, shown_better, interval=True), *self.caveats(chosen, usual)])
 
-    def _gain(self, chosen: Option, usual: Option, shown: bool) -> list[str]:
-        if not (lift := paired_lift(chosen.scores, usual.scores, self._clusters)):
-            return []
+    def gain(self, chosen: Option, usual: Option, shown: bool, *, interval: bool = False) -> str:
+        lift = None if chosen is usual else paired_lift(chosen.scores, usual.scores, self._clusters)
+        if not lift:
+            return f"Use {chosen.name}: it scores {_percent(chosen.scores)}."
         both = ~np.isnan(chosen.scores + usual.scores)
-        scores = f"{chosen.scores[both].mean():.0%} against {usual.scores[both].mean():.0%} for {usual.name}"
+        scores = f"{_percent(chosen.scores[both])} against {_percent(usual.scores[both])} for {usual.name}"
         if (np.isnan(chosen.scores) != np.isnan(usual.scores)).any():
             scores += f" on the {wording.count(lift.n, 'item')} that both have"
         sure = "is shown" if shown else "is likely, but not yet shown" if lift.low > 0 else "may be chance"
         said = f"That gain {sure}" if lift.lift > 0 else "The difference is within --min-lift"
-        ends = f"{wording.points(lift.low)} to {wording.points(lift.high)} points"
-        return [f"Use {chosen.name}: {scores}{_price(chosen, usual)}.", f"{said} ({ends})."]
+        ends = f" ({wording.points(lift.low)} to {wording.points(lift.high)} points)" * interval
+        return f"Use {chosen.name}: {scores}{_price(chosen, usual)}. {said}{ends}."
+
+    def caveats(self, chosen: Option, usual: Option) -> list[str]:
+        """The nearest rival, and errors."""
+        others = [one for one in self._standing if one not in (chosen, usual)]
+        rivals = [max(others, key=self._standing.__getitem__)] if others else []
+        failed = any(one.side.failed.any() for one in (chosen, usual, *rivals))
+        errors = ["Errors count as wrong here."] if failed else []
+        return [*filter(None, (self._against(one, chosen) for one in rivals)), *errors]
 
     def _against(self, rival: Option, chosen: Option) -> str | None:
         if not (lift := paired_lift(rival.scores, chosen.scores, self._clusters)):
             return None
         gap = f"{100 * abs(lift.lift):.1f} points {'more' if lift.lift > 0 else 'less'}"
-        said = f"{rival.name} scores {gap if abs(lift.lift) > _SLACK else 'the same'}{_price(rival, chosen)}"
-        if lift.high <= 0:
-            return f"{said}."
-        if lift.high < self._min_lift:
-            return (
-                f"{said}, and is very unlikely to gain the {100 * self._min_lift:.3g} points of --min-lift."
-            )
-        return f"{said}. On new items it could prove up to {100 * lift.high:.0f} points better."
+        said = f"{rival.name} scores {gap if abs(lift.lift) > _SLACK else 'the same'}{_price(rival, chosen)}."
+        if _SLACK < lift.lift <= self._min_lift + _SLACK:
+            said += f" It would have to gain over {100 * self._min_lift:.3g} (--min-lift)."
+        if lift.high > self._min_lift:
+            said += f" On new items it could prove up to {100 * lift.high:.0f} points better."
+        return said
 
 
 def advise(
@@ -116,9 +117,14 @@ def advise(
     chosen, usual = contest.cheapest(contest.near_best()), options[0]
     verdicts = {one.against: one for one in comparisons if one.strategy == chosen.name}
     shown = usual.name in verdicts and verdicts[usual.name].verdict == "helps"
-    better = [name for name, one in verdicts.items() if one.kind == "control" and one.verdict == "hurts"]
-    instead = f" The same compute is shown to do better if spent on {wording.listed(better, 'or')}."
-    return chosen.name, contest.explain(chosen, usual, shown) + instead * bool(better)
+    controls = [one for one in verdicts.values() if one.kind == "control"]
+    said = [contest.gain(chosen, usual, shown), *at_equal_cost(controls), *contest.caveats(chosen, usual)]
+    return chosen.name, " ".join(said)
+
+
+def _percent(scores: Floats) -> str:
+    """With the digits of the tables, so that the two never seem to differ."""
+    return wording.percent(float(np.nanmean(scores))).replace(".0%", "%")
 
 
 def _price(one: Option, other: Option) -> str:

@@ -15,11 +15,9 @@ def find(
     controls = [comparison for comparison in own if comparison.kind == "control"]
     details = []
     if base is None:
-        opening = (
-            f"{strategy} is the baseline"
-            if strategy == baseline
-            else f"{strategy} cannot be compared with {baseline}: no item has a score from both"
-        )
+        opening = f"{strategy} is the baseline" if strategy == baseline else f"{strategy} has no lift"
+        if strategy != baseline:
+            details.append(f"No comparison with {baseline}: no item has a score from both.")
     else:
         opening = {
             "helps": f"{strategy} helps: {size(base)} over {baseline}",
@@ -27,7 +25,7 @@ def find(
             "no evidence": f"No evidence that {strategy} helps or hurts: {size(base)} against {baseline}",
         }[base.verdict]
         if base.verdict == "no evidence" and not in_doubt(base):
-            details += [*([base.note] if base.note else []), reach(base), remaining(base)]
+            details += [reach(base)] * (base.detectable is None) + [remaining(base)]
     unmatched: dict[str, list[str]] = {}
     for match in matches:
         if match.strategy == strategy and match.reason and not wording.is_oracle(match.control):
@@ -35,8 +33,8 @@ def find(
     details += [
         f"No comparison with {wording.listed(names)}: {reason}." for reason, names in unmatched.items()
     ]
-    sentences = [f"{opening}.", *([base.note or ""] if base and in_doubt(base) else [])]
-    sentences += _at_equal_cost(controls)
+    sentences = [f"{opening}.", *([base.note] if base and base.note else [])]
+    sentences += at_equal_cost(controls)
     sentences += [f"Against {one.against}: {one.note}" for one in controls if in_doubt(one)]
     if any(comparison.kind == "upper bound" and comparison.verdict == "helps" for comparison in own):
         sentences.append("It even beats an oracle that picks the best sample.")
@@ -91,8 +89,15 @@ def in_doubt(comparison: Comparison) -> bool:
 
 
 def remaining(comparison: Comparison) -> str:
-    lift = wording.number(round(100 * max(abs(comparison.lift), LIFT_WORTH_SHOWING)))
-    return f"About {comparison.more_items:,} more items would settle a difference of {lift} points."
+    """What is left open by a comparison with no verdict."""
+    least = f"{100 * LIFT_WORTH_SHOWING:.0f} points"
+    if max(-comparison.low, comparison.high) < LIFT_WORTH_SHOWING:
+        return f"Any difference from {comparison.against} is very likely under {least}."
+    more = f"About {comparison.more_items:,} more items would show"
+    if abs(comparison.lift) < LIFT_WORTH_SHOWING:
+        return f"{more} a difference of {least}, if there is one."
+    change = "gain" if comparison.lift > 0 else "loss"
+    return f"{more} its {change} of {100 * abs(comparison.lift):.1f} points, if that is real."
 
 
 def size(comparison: Comparison) -> str:
@@ -110,7 +115,7 @@ def reach(comparison: Comparison) -> str:
     return f"The smallest lift that {items} could reliably show is about {smallest} points."
 
 
-def _at_equal_cost(controls: Sequence[Comparison]) -> list[str]:
+def at_equal_cost(controls: Sequence[Comparison]) -> list[str]:
     phrases = {
         "helps": "it beats",
         "hurts": "it loses to",
@@ -118,7 +123,7 @@ def _at_equal_cost(controls: Sequence[Comparison]) -> list[str]:
     }
     clauses = []
     for verdict, phrase in phrases.items():
-        names = [f"{one.against} ({wording.points(one.lift)})" for one in controls if one.verdict == verdict]
+        names = [one.against for one in controls if one.verdict == verdict]
         if names:
             clauses.append(f"{phrase} {wording.listed(names, 'or' if verdict == 'no evidence' else 'and')}")
     return [f"At equal cost {'; '.join(clauses)}."] if clauses else []

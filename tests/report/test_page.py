@@ -1,7 +1,11 @@
+import base64
+import io
+import json
 import re
 import shutil
 from itertools import pairwise
 
+import PIL.Image
 import pytest
 from support.cli import mindseye as command
 from support.runs import item, new_run, save
@@ -20,10 +24,9 @@ MARKUP = "</script><!--<script><img src=x onerror=\"document.title='run'\"> {{ 7
 
 
 @pytest.fixture
-def visit(browser):
+def visit(page):
     """Opens a page, and fails the test if the page has an error or fetches anything."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
+    faults = []
     page.on("request", lambda asked: asked.url.startswith("file:") or faults.append(asked.url))
 
     def open_page(path, width=1280):
@@ -32,7 +35,6 @@ def visit(browser):
         return page
 
     yield open_page
-    page.close()
     assert not faults
 
 
@@ -84,13 +86,59 @@ def test_filters_search_and_pages(visit, run):
     page = visit(run.report)
     page.click("#next")
     assert listed(page)[0] == "q10"
-    for name, ids in [("broken", ["q3"]), ("errors", ["q4"]), ("fixed", ["q0", "q1", "q2"])]:
+    for name, ids in [("worse", ["q3"]), ("errors", ["q4"]), ("better", ["q0", "q1", "q2"])]:
         page.click(f"button[value={name}]")
         assert listed(page) == ids
     page.select_option("#category", "plain")
     assert listed(page) == ["q1"]
     page.fill("#search", "nowhere")
     assert page.inner_text("#position") == "No items match."
+
+
+def test_back_closes_a_picture_and_then_an_item_and_returns_to_the_same_place(visit, run):
+    page = visit(run.report)
+    link = page.locator("#list a:text-is('q7')")
+    link.scroll_into_view_if_needed()
+    place = link.bounding_box()
+    link.click()
+    page.wait_for_selector("#everything")
+    page.locator("#list .pictures button").first.click()
+    page.go_back()
+    page.wait_for_selector("dialog", state="hidden")
+    assert listed(page) == ["q7"]
+    page.go_back()
+    page.wait_for_selector("#everything", state="hidden")
+    assert len(listed(page)) == 10 and link.bounding_box() == place
+    page.go_forward()
+    page.wait_for_selector("#everything")
+    assert listed(page) == ["q7"]
+
+
+def test_a_graded_run_shows_its_images_and_who_did_better_by_score(visit, tmp_path):
+    logo = PIL.Image.new("RGBA", (40, 40))
+    logo.paste("black", (0, 0, 9, 9))
+    logo.save(tmp_path / "0.png")
+    gold = {"a": "1", "b": "2", "c": "3"}
+    right = {"direct": ["a", "a", "abc", "a"], "read": ["ab", "ab", "ab", "a"]}
+    rows = [
+        {"id": n, "strategy": name, "answer": gold, "images": [f"{n}.png"]}
+        | {"response": json.dumps({key: gold[key] for key in keys})}
+        for name, replies in right.items()
+        for n, keys in enumerate(replies)
+    ]
+    (tmp_path / "replies.json").write_text(json.dumps(rows))
+    summary = mindseye.grade(tmp_path / "replies.json", tmp_path / "run").summary
+    assert (summary.comparisons[0].better, summary.comparisons[0].worse) == (2, 1)
+    page = visit(summary.report)
+    assert "2 better, 1 worse" in page.inner_text("#lifts")
+    page.click("button[value=better]")
+    assert listed(page) == ["0", "1"]
+    assert page.locator("#list .better .chip").all_inner_texts() == ["better: score 0.67"] * 2
+    found, lost = page.locator("#list .problem").all()
+    assert "0.png" in found.inner_text() and "not found" in lost.inner_text()
+    thumbnail = base64.b64decode(found.locator("img").get_attribute("src").partition(",")[2])
+    assert PIL.Image.open(io.BytesIO(thumbnail)).convert("L").getpixel((30, 30)) > 250
+    assert page.evaluate("pictures[0].name") is None
 
 
 def test_a_trace_shows_its_pictures_in_order(visit, run):
@@ -159,7 +207,7 @@ def test_the_first_screen_advises_and_explains(visit, zoomed, width):
         r"Use zoom: 100% against 0% for direct, for [\d.]+ times the tokens.", page.inner_text("h1")
     )
     assert page.locator("#verdict svg:visible").bounding_box()["y"] < 300
-    assert page.locator("#example .chip").all_inner_texts() == ["wrong", "fixed"]
+    assert page.locator("#example .chip").all_inner_texts() == ["wrong", "better: right"]
     assert page.inner_text(".conclusion").startswith("zoom beat direct") and "brackets" in page.inner_text(
         ".terms"
     )

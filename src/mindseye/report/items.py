@@ -12,7 +12,7 @@ from mindseye.core.image import Image
 from mindseye.core.problem import Corners
 from mindseye.core.trace import ModelCall, Thought, ToolCall, Trace
 from mindseye.report.privacy import without_paths
-from mindseye.report.thumbnails import MAX_PICTURES, edge_for, thumbnails
+from mindseye.report.thumbnails import MAX_PICTURES, edge_for, shows_as_seen, thumbnails
 from mindseye.store import RunFolder
 from mindseye.verdict import wording
 from mindseye.verdict.evidence import crops_shown, pages_shown
@@ -23,6 +23,8 @@ MAX_TRACE_CHARACTERS = 80_000_000
 # Prompts repeat the question and the thoughts, so only small runs have room for them.
 _MAX_TRACES_WITH_PROMPTS = 3_000
 _MAX_TEXT = 6_000
+# Replies made elsewhere do not say which pages of a document they saw.
+_IMPORTED_PAGES = 3
 
 
 class Gallery:
@@ -30,7 +32,7 @@ class Gallery:
 
     def __init__(self, folder: RunFolder, results: Scoresheet) -> None:
         self._folder = folder
-        self._results = results
+        self._results, self._imported = results, folder.facts.imported
         self._pictures: dict[Image, int] = {}
         self._without_traces = self._longest_edge = 0
         self._with_prompts = len(results.rows) * len(results.strategies) <= _MAX_TRACES_WITH_PROMPTS
@@ -46,8 +48,7 @@ class Gallery:
     def pictures(self) -> Iterator[str]:
         images = list(islice(self._pictures, MAX_PICTURES))
         for image, url in zip(images, thumbnails(images, self._folder), strict=True):
-            # A page has no file of its own.
-            name = None if image.document else image.digest
+            name = image.digest if url and shows_as_seen(image, self._folder) else None
             yield json.dumps(url and _filled({"url": url, "name": name, "page": image.page}))
 
     def reductions(self) -> Iterator[str]:
@@ -88,8 +89,7 @@ class Gallery:
             score, cost = column.scores[row], column.cost(self._results.unit)[row]
             result: dict[str, Any] = {
                 "status": status,
-                "correct": None if np.isnan(score) else int(score),
-                "partial": f"{score:.2f}" if 0 < score < 1 else None,
+                "score": None if np.isnan(score) else round(float(score), 9),
                 "prediction": _clip(column.predictions[row] or ""),
                 "judged": row in column.judged,
                 "error": _clip(without_paths(column.failures.get(row, ""))),
@@ -112,7 +112,11 @@ class Gallery:
                     self._box(crop.of, crop.window) for crop in crops_shown(example.problem, trace)
                 ]
             results.append(_filled(result))
-        images = [image for image in example.problem.images if not image.document or image.page in pages]
+        # An image that `grade` did not find has no size.
+        found = [image for image in example.problem.images if image.width]
+        if self._imported:
+            pages = {image.page for image in found[:_IMPORTED_PAGES]}
+        images = [image for image in found if not image.document or image.page in pages]
         with_gold = [image for image in example.problem.images[:1] if image in images]
         return _filled(
             {
@@ -126,7 +130,8 @@ class Gallery:
                 "files": list(map(without_paths, example.files)),
                 "category": example.category,
                 "images": self._numbers(images),
-                "unseen": len(example.problem.images) - len(images) or None,
+                "unseen": len(found) - len(images) or None,
+                "lost": len(example.problem.images) - len(found) or None,
                 "evidencePages": example.evidence_pages,
                 "results": results,
             }
@@ -199,7 +204,7 @@ def to_script(value: object) -> str:
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value or type(value) is int}
+    return {name: value for name, value in fields.items() if value or type(value) in (int, float)}
 
 
 def _clip(text: str) -> str:

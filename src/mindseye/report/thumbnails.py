@@ -35,6 +35,14 @@ def thumbnails(images: Sequence[Image], folder: RunFolder) -> Iterator[str | Non
         yield from pool.map(partial(_thumbnail, folder=folder, edge=edge_for(len(images))), images)
 
 
+def shows_as_seen(image: Image, folder: RunFolder) -> bool:
+    """Whether a browser shows its file as the model saw it. A transparent one may vanish on its ground."""
+    if image.document:
+        return False
+    with PIL.Image.open(folder.image_path(image.digest)) as opened:
+        return not opened.has_transparency_data
+
+
 def _thumbnail(image: Image, folder: RunFolder, edge: int) -> str | None:
     try:
         pixels = image.shown(edge) if image.document else _decode(folder.image_path(image.digest), edge)

@@ -7,13 +7,15 @@ const pictures = read("picture-data");
 const base = strategies.indexOf(baseline);
 const START = { filter: "all", page: "0", strategy: "", category: "", search: "", item: "" };
 const LONG_TEXT = 700;
+const TONES = { better: "helps", worse: "hurts", 1: "helps", 0: "hurts" };
 let state = { ...START };
 
 const filters = {
   all: () => true,
-  fixed: (result, item) => result.correct === 1 && item.results[base]?.correct === 0,
-  broken: (result, item) => result.correct === 0 && item.results[base]?.correct === 1,
-  wrong: (result) => result.correct === 0 && result.status === "ok",
+  better: (result, item) => result.score > item.results[base]?.score,
+  worse: (result, item) => result.score < item.results[base]?.score,
+  "partly right": (result) => result.score > 0 && result.score < 1,
+  wrong: (result) => result.score === 0 && result.status === "ok",
   unparsed: (result) => result.status === "unparsed",
   truncated: (result) => result.status === "truncated",
   errors: (result) => result.status === "error",
@@ -62,15 +64,16 @@ function cell({ name, written, first, correct, confidence, reason }) {
 
 function outcome(result) {
   if (result.status !== "ok") return result.status;
-  if (result.partial) return `score ${result.partial}`;
-  return ["wrong", "right"][result.correct] ?? "not graded";
+  if (result.score === undefined) return "not graded";
+  // A score just short of 1 must not read as the full one.
+  return { 0: "wrong", 1: "right" }[result.score] ?? `score ${Math.min(result.score, 0.99).toFixed(2)}`;
 }
 
 function column(item, index) {
   const result = item.results[index];
   const name = element("b", styles[index], strategies[index]);
   if (!result) return element("div", "trace", element("h4", "", name), element("p", "note", "Not run."));
-  const change = ["fixed", "broken"].find((kind) => filters[kind](result, item));
+  const change = ["better", "worse"].find((kind) => filters[kind](result, item));
   const facts = [
     methods[result.method],
     result.confidence && `confidence ${result.confidence}`,
@@ -78,8 +81,8 @@ function column(item, index) {
     result.cost,
   ];
   return element("div", `trace ${change ?? ""}`,
-    element("h4", "", name, element("span", `chip ${["hurts", "helps"][result.correct] ?? ""}`, change ?? outcome(result))),
-    element("p", "prediction", result.prediction ?? (change && result.status)),
+    element("h4", "", name, element("span", `chip ${TONES[change ?? result.score] ?? ""}`, change && `${change}: `, outcome(result))),
+    !result.cells?.[1] && element("p", "prediction", result.prediction),
     (result.cells ?? []).map(cell),
     (result.thoughts ?? []).map(step),
     result.reasoning && step({ kind: "reasoning", text: result.reasoning }),
@@ -104,7 +107,7 @@ function card(item, chosen) {
     return element("li", accepted.includes(letter) ? "gold" : "", `${letter}. ${text}`);
   });
   const shown = strategies.map((_, index) => index).filter((index) => chosen < 0 || index === base || index === chosen);
-  const link = Object.assign(element("a", "", item.id), { href: address({ item: item.id }), title: "A link to this item" });
+  const link = Object.assign(element("a", "", item.id), { href: address({ item: item.id }), title: "A link to this item", onclick: keepPlace });
   const others = item.accepted ? `. Also accepted: ${item.accepted.join("; ")}` : "";
   return element("article", "item",
     element("div", "problem",
@@ -115,7 +118,8 @@ function card(item, chosen) {
         element("ul", "", choices),
         element("p", "note", item.answer ? `Gold answer: ${item.answer}${others}` : "No gold answer"),
         item.evidencePages && element("p", "note", `Evidence on page ${item.evidencePages.join(", ")}`),
-        item.unseen && element("p", "note", `Other pages, which were not shown: ${item.unseen}`))),
+        item.lost && element("p", "note", `Images that were not found: ${item.lost}. Give their folder to mindseye grade with --images.`),
+        item.unseen && element("p", "note", `Other pages, which are left out here: ${item.unseen}`))),
     element("div", "traces", shown.map((index) => column(item, index))));
 }
 
@@ -167,26 +171,34 @@ function turn(pages) {
   byId("items").scrollIntoView();
 }
 
+// Back returns to the entry that the reader left, whose address need not say what the list showed.
+function keepPlace() {
+  history.replaceState({ list: address(state), top: scrollY }, "");
+}
+
 function followAddress() {
-  if (!location.hash.startsWith("#items?")) return;
-  const given = new URLSearchParams(location.hash.slice("#items?".length));
+  const left = history.state?.list ? history.state : null, hash = left?.list ?? location.hash;
+  if (!hash.startsWith("#items?")) return;
+  const given = new URLSearchParams(hash.slice("#items?".length));
   state = Object.fromEntries(Object.entries(START).map(([name, usual]) => [name, given.get(name) ?? usual]));
   if (!Object.hasOwn(filters, state.filter)) state.filter = START.filter;
   if (!/^\d+$/.test(state.page)) state.page = START.page;
   for (const id of FIELDS) byId(id).value = state[id];
   show();
-  byId("items").scrollIntoView();
+  if (left) scrollTo(0, left.top);
+  else byId("items").scrollIntoView();
 }
 
 function showExample() {
   const chosen = strategies.indexOf(advised);
-  const fixed = chosen < 0 ? [] : items.filter((item) => passes(item, "fixed", chosen));
-  const example = fixed.find((item) => item.results[chosen].crops) ?? fixed[0];
-  if (example) byId("example").append(element("h3", "", `An item that ${advised} fixed`), card(example, chosen));
+  const better = chosen < 0 ? [] : items.filter((item) => passes(item, "better", chosen));
+  const right = better.filter((item) => item.results[chosen].score === 1);
+  const example = right.find((item) => item.results[chosen].crops) ?? right[0] ?? better[0];
+  if (example) byId("example").append(element("h3", "", `An item on which ${advised} did better`), card(example, chosen));
 }
 
 const FIELDS = ["strategy", "category", "search"];
-const always = strategies.length > 1 ? ["all", "fixed", "broken"] : ["all"];
+const always = strategies.length > 1 ? ["all", "better", "worse"] : ["all"];
 for (const filter of Object.keys(filters)) {
   if (!always.includes(filter) && !items.some((item) => passes(item, filter, -1))) continue;
   byId("filter").append(Object.assign(element("button", "", `${filter} `, element("small")), { value: filter, onclick: () => change({ filter }) }));

@@ -1,6 +1,7 @@
 """Choosing a device and a precision."""
 
 import logging
+import platform
 from functools import cache
 
 import torch
@@ -10,6 +11,8 @@ from mindseye.errors import InputError, unknown_name
 logger = logging.getLogger(__name__)
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+# Their activations pass float16's range, and turn into NaN.
+_OVERFLOWING = ("gemma2", "gemma3", "glm4")
 
 
 @cache
@@ -38,7 +41,7 @@ def pick_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
-def pick_dtype(name: str, device: torch.device) -> torch.dtype:
+def pick_dtype(name: str, device: torch.device, model_type: str = "") -> torch.dtype:
     """With int8, only the linear layers' products are in 8 bits, and the rest is as with auto."""
     if name not in ("auto", "int8"):
         if name not in DTYPES:
@@ -47,9 +50,12 @@ def pick_dtype(name: str, device: torch.device) -> torch.dtype:
     if device.type == "cpu":
         # Without instructions for it, bfloat16 is several times slower than float32.
         return torch.bfloat16 if cpu_has("avx512_bf16") else torch.float32
-    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+    if device.type == "mps":
+        # Metal has had bfloat16 since macOS 14.
+        return torch.float32 if platform.mac_ver()[0].startswith(("12.", "13.")) else torch.bfloat16
+    if torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.bfloat16
-    return torch.float16
+    return torch.float32 if model_type.startswith(_OVERFLOWING) else torch.float16
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -10,8 +10,10 @@ from mindseye.errors import InputError
 
 # Above this a photograph's PNG is slow to make and larger than some servers accept.
 MAX_LOSSLESS_PIXELS = 1_100_000
-# Under 5 MB in base64. A grey scan has few colours, as a drawing has, but its grain makes a PNG far larger.
+# Under 5 MB in base64.
 MAX_BYTES = 3_700_000
+# A grey scan has few colours, as a drawing has, but its grain makes a PNG far larger than this.
+_MAX_DRAWING_BYTES = 1_000_000
 _MAX_DRAWING_COLOURS = 4096
 _QUALITIES = (95, 80, 60)
 
@@ -25,6 +27,8 @@ def to_data_url(
     kind, encoded = "png", b""
     if lossless or small or pixels.getcolors(_MAX_DRAWING_COLOURS):
         encoded = _encoded(pixels, "png", compress_level=1)
+    if not (lossless or small) and len(encoded) > _MAX_DRAWING_BYTES:
+        encoded = b""
     for quality in _QUALITIES:
         if not lossless and not 0 < len(encoded) <= MAX_BYTES:
             kind, encoded = "jpeg", _encoded(pixels, "jpeg", quality=quality, subsampling=0)

@@ -3,12 +3,14 @@
 import asyncio
 import json
 
+import anyio
 import pytest
 from support.cli import mindseye as command
 from support.questions import write_questions
 from support.server import MockServer, Raw, completion, failure
 
 import mindseye
+from mindseye.errors import RunStopped
 
 
 def ask(server, **options):
@@ -25,13 +27,17 @@ def test_a_sample_undoes_the_checkpoint_s_top_k_unless_the_server_knows_none():
 
 def test_thinking_is_asked_for_in_both_dialects_but_never_by_direct():
     with MockServer("red") as server:
-        for strategy in ("think", "direct"):
+        for strategy in ("think", "search", "direct"):
             ask(server, strategy=strategy, thinking="high")
         ask(server, strategy="think")
     sent = [
         (one.body.get("reasoning_effort"), one.body.get("chat_template_kwargs")) for one in server.requests
     ]
-    assert sent == [("high", {"enable_thinking": True}), ("none", {"enable_thinking": False}), (None, None)]
+    assert sent == [
+        *[("high", {"enable_thinking": True})] * 2,
+        ("none", {"enable_thinking": False}),
+        (None, None),
+    ]
 
 
 def test_an_extra_body_is_sent_and_is_a_setting_with_no_key_in_it(tmp_path):
@@ -114,9 +120,17 @@ def model_on(server):
     return mindseye.load_model("openai/m", base_url=server.url)
 
 
-def test_a_model_that_cannot_stop_thinking_keeps_its_other_efforts():
+@pytest.mark.parametrize(
+    ("refused", "sent"),
+    [
+        (["none"], ["none", "minimal", "minimal", "high"]),
+        (["none", "minimal"], ["none", "minimal", "low", "low", "high"]),
+        (["none", "minimal", "low"], ["none", "minimal", "low", None, None, "high"]),
+    ],
+)
+def test_a_model_that_cannot_stop_thinking_thinks_least_and_keeps_its_other_efforts(refused, sent, caplog):
     def gemini(asked):
-        if asked.body.get("reasoning_effort") != "none":
+        if asked.body.get("reasoning_effort") not in refused:
             return "red"
         return Raw(
             [{"error": {"message": "Budget 0 is invalid. This model only works in thinking mode."}}], 400
@@ -126,12 +140,27 @@ def test_a_model_that_cannot_stop_thinking_keeps_its_other_efforts():
         model = model_on(server)
         for thinking in ("off", "off", "high"):
             assert generate(model, thinking=thinking).text == "red"
-    assert [one.body.get("reasoning_effort") for one in server.requests] == ["none", None, None, "high"]
+    assert [one.body.get("reasoning_effort") for one in server.requests] == sent
+    assert len(caplog.messages) == 1
 
 
 def test_an_error_in_a_list_is_read():
     with MockServer(Raw([{"error": {"message": "Bad image"}}], 400)) as server:
         assert ask(server, strategy="direct").trace.error.endswith("HTTP 400: Bad image.")
+
+
+def test_geminis_bad_key_stops_the_run_and_its_wait_is_kept(monkeypatch):
+    waits, sleep = [], anyio.sleep
+    monkeypatch.setattr(anyio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
+    wait = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "23.5s"}
+    replies = iter([Raw([{"error": {"message": "Quota", "details": [{}, wait]}}], 429), "red"])
+    with MockServer(lambda _: next(replies)) as server:
+        assert (generate(model_on(server)).text, waits) == ("red", [23.5])
+        server.script = Raw([{"error": {"message": "API key not valid. Please pass a valid API key."}}], 400)
+        with pytest.raises(RunStopped, match="OPENAI_API_KEY"):
+            generate(model_on(server))
+        server.script = completion(None, "function_call_filter: MALFORMED_FUNCTION_CALL")
+        assert "MALFORMED" in ask(server, strategy="direct").trace.error
 
 
 def test_tools_go_with_no_reasoning_where_they_must():
@@ -146,7 +175,15 @@ def test_tools_go_with_no_reasoning_where_they_must():
     assert [one.body.get("reasoning_effort") for one in server.requests] == [None, "none", "none", None]
 
 
-def test_a_server_with_no_tool_calling_is_offered_tools_in_words_and_gemmas_call_is_read():
+@pytest.mark.parametrize(
+    ("call", "word"),
+    [
+        ('<|tool_call>call:count{word:<|"|>a "b", c: d<|"|>,times:2}<tool_call|>', 'a "b", c: d'),
+        ('<|channel>thought\nHm<channel|><|tool_call>call:count{times:2,word:<|"|>a<|"|>}<tool_call|>', "a"),
+        ('call:count{times:2,word:"a"}', "a"),
+    ],
+)
+def test_a_server_with_no_tool_calling_is_offered_tools_in_words_and_gemmas_call_is_read(call, word):
     seen = []
 
     def count(word: str, times: int) -> str:
@@ -157,12 +194,11 @@ def test_a_server_with_no_tool_calling_is_offered_tools_in_words_and_gemmas_call
     def vllm(asked):
         if "tools" in asked.body:
             return failure(400, '"auto" tool choice requires --enable-auto-tool-choice to be set')
-        call = '<|tool_call>call:count{word:<|"|>a "b", c: d<|"|>,times:2}<tool_call|>'
         return "Answer: 7" if "seven" in asked.text else call
 
     with MockServer(vllm) as server:
         assert ask(server, strategy="call-tools(menu=count)", tools=[count]).answer == "7"
-    assert seen == [('a "b", c: d', 2)]
+    assert seen == [(word, 2)]
 
 
 def test_only_the_schema_that_cannot_be_strict_goes_without():

@@ -19,6 +19,9 @@ Ability = Literal["steer", "schema", "confidence", "attention", "tools"]
 confidence: honours `Request.want_confidence`, where the server allows.
 attention: honours `Request.attention`. tools: honours `Request.tools`."""
 
+SERVER_EDGE = 2000
+"""Hosted models scale a larger picture down themselves, and Claude refuses it among more than 20."""
+
 LONE_LETTER = re.compile(r"\b[A-Z]\b(?!['’]| (?!is\b)[a-z])")
 """A capital that names a choice, unlike those of "A cat" and "I'm"."""
 
@@ -116,6 +119,8 @@ class Reply(Record):
     text: str
     stop: Literal["end", "length"] = "end"
     """Why the last written part ended: `closing_text` if there is one, else `text`."""
+    tools_refused: bool = False
+    """Only in a run folder: the server took no tools, and `text` says why. A strategy gets `ToolsRefused`."""
     reasoning: str | None = None
     """Hidden reasoning."""
     tool_calls: tuple[FunctionCall, ...] = ()

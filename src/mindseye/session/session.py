@@ -17,7 +17,7 @@ from mindseye.core.record import digest_of
 from mindseye.core.tool import Tool, ToolResult
 from mindseye.core.trace import Answer, Call, ModelCall, Thought, ToolCall, Trace, charge
 from mindseye.core.usage import Usage
-from mindseye.errors import MindseyeError, ModelError, ToolError
+from mindseye.errors import MindseyeError, ModelError, ToolError, ToolsRefused
 from mindseye.session import prompts
 from mindseye.session.answering import (
     belief_in_choices,
@@ -64,6 +64,8 @@ class Session:
     """Each adds thoughts to every answer, trials included. What a strategy has learned arrives here."""
     withholds: bool = False
     """Whether an ablation keeps the thoughts' content from the model, which a repair must not bring back."""
+    saves_refusals: bool = False
+    """Whether a server's refusal of tools is replayed as a reply is, for a strategy that has another way."""
     history: tuple[Message, ...] = ()
     """The earlier turns of a conversation, which go before every prompt."""
     on_thought: Callable[[Thought], None] | None = None
@@ -319,10 +321,17 @@ class Session:
 
     async def _send(self, request: Request) -> Reply:
         async def call() -> Reply:
-            return _with_shared_prompt(request, await self.model.generate(request))
+            try:
+                return _with_shared_prompt(request, await self.model.generate(request))
+            except ToolsRefused as refusal:
+                if not self.saves_refusals:
+                    raise
+                return Reply(text=str(refusal), tools_refused=True, usage=Usage())
 
         key = digest_of([dict(self.model.settings), request.fingerprint()])
         reply = await self.journal.once(key, Reply, call)
+        if reply.tools_refused:
+            raise ToolsRefused(reply.text)
         # A repeated one moves to the end, since the last model call of a trace is the one that answered.
         self.made.pop(key, None)
         self.made[key] = ModelCall(request=request, reply=reply)

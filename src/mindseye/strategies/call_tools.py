@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -29,7 +28,10 @@ IN_WORDS = (
 LAST_ROUND = "Call no more tools, and give your answer now."
 CALLS_A_ROUND = 8
 
-_CALL = re.compile(r"<\|?tool_call>(.*?)(?:</tool_call>|<tool_call\|>|$)", re.DOTALL)
+# A server that strips special tokens leaves Gemma 4's call bare.
+_CALL = re.compile(
+    r"(?:<\|?tool_call>|\b(?=call:[\w.-]{1,100}\{))(.*?)(?:</tool_call>|<tool_call\|>|$)", re.DOTALL
+)
 _GEMMA_CALL = re.compile(r"\s*call:([\w.-]{1,100})(.*)", re.DOTALL)
 _GEMMA_TEXT = re.compile(r'<\|"\|>(.*?)<\|"\|>', re.DOTALL)
 _FUNCTION = re.compile(r"<function=([^>]{1,100})>")
@@ -44,8 +46,10 @@ class CallTools(ToolUser):
 
     async def __call__(self, problem: Problem, session: Session) -> Answer:
         if session.can("tools"):
-            with suppress(ToolsRefused):
-                return await self._converse(problem, session, native=True)
+            try:
+                return await self._converse(problem, replace(session, saves_refusals=True), native=True)
+            except ToolsRefused:
+                session.explain("The server takes no tools, so they are offered in words.")
         return await self._converse(problem, session, native=False)
 
     async def _converse(self, problem: Problem, session: Session, *, native: bool) -> Answer:

@@ -18,7 +18,7 @@ import openai
 
 from mindseye.errors import ModelError, RunStopped
 from mindseye.models.remote.endpoint import Endpoint
-from mindseye.models.remote.replies import read_complaint, status_inside
+from mindseye.models.remote.replies import delay_inside, read_complaint, status_inside
 
 RETRIES = 3
 CONNECT_SECONDS = 5.0
@@ -34,6 +34,10 @@ _ADVICE = {
 }
 _HTTP_LOG = logging.getLogger("httpx2")
 _TOO_LONG = re.compile(r"context (length|size|window)|max_model_len")
+# Gemini says this with a 400.
+_BAD_KEY = re.compile(r"API key (not valid|expired)|pass a valid API key", re.IGNORECASE)
+# OpenRouter says this with a 404, and llama.cpp with a 500.
+_NO_TOOL_CALLING = re.compile(r"support tool use|tools param requires")
 
 
 class Rejected(ModelError):
@@ -42,6 +46,7 @@ class Rejected(ModelError):
     def __init__(self, message: str, complaint: str) -> None:
         super().__init__(message)
         self.complaint = complaint
+        self.is_too_long = bool(_TOO_LONG.search(complaint))
 
 
 class Unreachable(ModelError):
@@ -110,6 +115,10 @@ class Connection:
         status, body = response.status_code, response.extensions.get("json", response.text)
         complaint = self._endpoint.quote(read_complaint(body)) or response.reason_phrase
         said = f"HTTP {status}: {complaint.removesuffix('.')}."
+        if _NO_TOOL_CALLING.search(complaint):
+            status = 400
+        elif _BAD_KEY.search(complaint):
+            status = 401
         fatal = {401: self._endpoint.key_advice, **_FATAL_STATUSES}
         if advice := fatal.get(402 if _out_of_credit(response) else status):
             return RunStopped(f"{self._endpoint.url} answered {said} {advice}")
@@ -162,8 +171,10 @@ class _Attempts(httpx2.AsyncClient):
             raise httpx2.DecodingError(f"it is not JSON: {response.text}", request=request)
         if response.is_success and (status := status_inside(response.extensions["json"])):
             response.status_code = status
-        if _out_of_credit(response):
+        if _out_of_credit(response) or (response.is_error and _NO_TOOL_CALLING.search(response.text)):
             response.headers["x-should-retry"] = "false"
+        if delay := delay_inside(response.extensions.get("json")):
+            response.headers.setdefault("retry-after", delay)
         return response
 
     async def aclose(self) -> None:

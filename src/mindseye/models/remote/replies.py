@@ -2,20 +2,27 @@
 
 import json
 import math
+import re
 from bisect import bisect_right
 from itertools import accumulate
 from typing import Any
 
 from mindseye.core.model import LONE_LETTER, FunctionCall, Reply, Request, answer_start
-from mindseye.core.usage import Usage
+from mindseye.core.usage import Usage, WastedCall
 from mindseye.errors import ModelError
 from mindseye.io.json_text import json_values
 
 _FAILED_FINISHES = {
     "content_filter": "The server's content filter blocked the reply.",
+    "function_call_filter": "The server could not read the model's call of a tool.",
     "abort": "The server aborted the reply.",
     "error": "The server failed while it wrote the reply.",
 }
+_THINK_MARKS = (("<think>", "</think>"), ("<|channel>thought", "<channel|>"))
+
+
+class Unusable(WastedCall, ModelError):
+    """The server replied, and will charge for it, but there is no answer to take."""
 
 
 def read_reply(body: Any, request: Request, seconds: float) -> Reply:
@@ -45,7 +52,7 @@ def read_reply(body: Any, request: Request, seconds: float) -> Reply:
         reasoning=reasoning or None,
         confidence=_confidence(tokens, text),
         letters=_letters(tokens, text),
-        usage=_usage(_at(body, "usage"), len(request.images), seconds),
+        usage=read_usage(body, request, seconds),
     )
 
 
@@ -66,6 +73,13 @@ def status_inside(body: Any) -> int | None:
     """A gateway that has begun its reply gives its provider's failure in the body."""
     code = _at(body, "error", "code") or _at(body, "choices", 0, "error", "code")
     return int(code) if str(code) in map(str, range(400, 600)) else None
+
+
+def delay_inside(body: Any) -> str | None:
+    """The seconds to wait, which Gemini gives in the body and not in a header."""
+    details = _at(body, 0, "error", "details") or _at(body, "error", "details")
+    delays = (_text(_at(one, "retryDelay")) for one in (details if isinstance(details, list) else ()))
+    return next((found[1] for delay in delays if (found := re.fullmatch(r"([0-9.]{1,20})s", delay))), None)
 
 
 def read_complaint(body: Any) -> str:
@@ -104,9 +118,10 @@ def _text(content: Any) -> str:
 
 def _split_thinking(content: str) -> tuple[str, str]:
     """A server with no reasoning parser leaves the tags in, and a chat template may write the first."""
-    thinking, closed, answer = content.partition("</think>")
-    if closed or content.lstrip().startswith("<think>"):
-        return thinking.strip().removeprefix("<think>").strip(), answer.lstrip()
+    for opening, closing in _THINK_MARKS:
+        thinking, closed, answer = content.partition(closing)
+        if closed or content.lstrip().startswith(opening):
+            return thinking.strip().removeprefix(opening).strip(), answer.lstrip()
     return "", content
 
 
@@ -157,7 +172,8 @@ def _count(value: Any) -> int | None:
     return int(value) if type(value) in (int, float) and 0 <= value < 2**31 else None
 
 
-def _usage(reported: Any, images: int, seconds: float) -> Usage:
+def read_usage(body: Any, request: Request, seconds: float) -> Usage:
+    reported, images = _at(body, "usage"), len(request.images)
     # No prompt is empty, so a count of zero is a placeholder.
     read = _count(_at(reported, "prompt_tokens")) or None
     written = _count(_at(reported, "completion_tokens"))

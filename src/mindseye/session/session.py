@@ -30,6 +30,7 @@ from mindseye.session.answering import (
 from mindseye.session.journal import Journal
 from mindseye.session.needs import Needs
 from mindseye.session.paging import say_pages_left_out, with_pages_that_fit
+from mindseye.session.requests import request_for, with_shared_prompt
 
 # A model that can be cued still answers when its reasoning is cut short, so its limit can be tight.
 CUED_TOKENS = 128
@@ -303,26 +304,12 @@ class Session:
         return self.settings.max_tokens or (CUED_TOKENS if cued else UNCUED_TOKENS)
 
     def _request(self, messages: Sequence[Message], **options: Any) -> Request:
-        shared = self.settings.model_dump(include={"temperature", "image_size", "enlarge", "thinking"})
-        system = [Message(role="system", parts=(self.settings.system,))] if self.settings.system else []
-        request = Request(messages=(*system, *self.history, *messages), **{**shared, **options})
-        edge = request.image_size or self.image_size
-        if (
-            edge
-            and not request.image_size
-            and any(max(one.width, one.height) > edge for one in request.images)
-        ):
-            request = request.model_copy(update={"image_size": edge, "enlarge": False})
-        if request.temperature == 0:
-            # Without a seed, strategies that make the same greedy call share it.
-            return request
-        seed = int(digest_of([self.settings.seed, self.path, request.fingerprint()]), 16) % 2**31
-        return request.model_copy(update={"seed": seed})
+        return request_for([*self.history, *messages], self.settings, self.path, self.image_size, **options)
 
     async def _send(self, request: Request) -> Reply:
         async def call() -> Reply:
             try:
-                return _with_shared_prompt(request, await self.model.generate(request))
+                return with_shared_prompt(request, await self.model.generate(request))
             except ToolsRefused as refusal:
                 if not self.saves_refusals:
                     raise
@@ -336,13 +323,3 @@ class Session:
         self.made.pop(key, None)
         self.made[key] = ModelCall(request=request, reply=reply)
         return reply
-
-
-def _with_shared_prompt(request: Request, reply: Reply) -> Reply:
-    """Where a model does not say what calls share, samples of one prompt at least share that prompt."""
-    if reply.shared:
-        return reply
-    prompt = request.model_dump(mode="json", include={"messages", "image_size", "enlarge", "start"})
-    usage = reply.usage
-    reading = Usage(images=usage.images, input_tokens=usage.input_tokens, image_tokens=usage.image_tokens)
-    return reply.model_copy(update={"shared": {digest_of(prompt): reading}})

@@ -1,5 +1,6 @@
 """The Images API through its real client, on a loopback server."""
 
+import asyncio
 import base64
 
 import pytest
@@ -42,7 +43,11 @@ def test_a_server_that_sends_links_is_asked_for_bytes_from_then_on():
     link = {"data": [{"url": "/picture.png"}]}
     with MockServer(lambda asked: PAINTED if "response_format" in asked.body else link) as server:
         tool = tools_for(server)["generate"]
-        results = [call(tool, prompt=prompt) for prompt in ("one", "two")]
+
+        async def together():
+            return await asyncio.gather(*(tool(None, {"prompt": prompt}) for prompt in ("one", "two")))
+
+        results = asyncio.run(together())
     assert [(one.images, one.usage.bought_pictures) for one in results] == [
         ((PAINTING,), 2),
         ((PAINTING,), 1),

@@ -1,8 +1,10 @@
 """The tool that paints a picture from a prompt, through diffusers or the OpenAI Images API."""
 
+import asyncio
 import base64
 import time
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
+from weakref import WeakValueDictionary
 
 from pydantic import Field
 
@@ -58,20 +60,27 @@ def images_api_tool(name: str, server: Server) -> FunctionTool:
 class _ImagesApi:
     def __init__(self, name: str, server: Server) -> None:
         self._name, self._server = name, server
-        self._format: dict[str, Any] = {}
+        self._format: dict[str, Any] | None = None
+        """What makes the server send the picture itself. The first reply shows it."""
+        self._learning: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakValueDictionary()
 
     async def generate(self, prompt: Prompt, seed: Seed = 0) -> ToolResult:
         """Paint a new picture from a description.
 
         The API takes no seed. A new one still buys a new picture, since it is a part of the cache key.
         """
-        started, bought = time.perf_counter(), 1
-        asked_for_bytes = bool(self._format)
-        picture = await self._request(prompt)
-        if picture.url and not picture.b64_json and not asked_for_bytes:
-            # GPT image models refuse this setting, and others send a link without it. No link is followed.
-            self._format = {"response_format": "b64_json"}
-            picture, bought = await self._request(prompt), 2
+        # Until a reply has shown the format, each order may be a wasted one, so they go one at a time.
+        async with self._learning.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+            started, picture, bought = time.perf_counter(), None, 1
+            if self._format is None:
+                picture, self._format = await self._request(prompt), {}
+                if picture.url and not picture.b64_json:
+                    # GPT image models refuse this, and others send a link without it. No link is followed.
+                    picture, bought, self._format = None, 2, {"response_format": "b64_json"}
+        try:
+            picture = picture or await self._request(prompt)
+        except ToolError as error:
+            raise _NoPicture(str(error), Usage(bought_pictures=bought - 1)) from None
         usage = Usage(bought_pictures=bought, flops=None, seconds=time.perf_counter() - started)
         try:
             image = Image.open(base64.b64decode(picture.b64_json or ""))
@@ -92,7 +101,7 @@ class _ImagesApi:
                 default_headers=server.headers,
                 timeout=TIMEOUT,
             ) as client:
-                reply = await client.images.generate(model=self._name, prompt=prompt, **self._format)
+                reply = await client.images.generate(model=self._name, prompt=prompt, **self._format or {})
         except openai.APIError as error:
             cause = server.quote(error.message)
             refused = getattr(error, "status_code", None) in (401, 403, 404)

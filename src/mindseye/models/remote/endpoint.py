@@ -16,7 +16,8 @@ KEY_VARIABLE = "OPENAI_API_KEY"
 HIDDEN = "[hidden]"
 _OWN_KEY = (
     f"{KEY_VARIABLE} goes to one server of a command only. Name the variable that holds this one's key "
-    "with --api-key-env, --judge-api-key-env or --generator-api-key-env (in a study, api_key_env)."
+    "with --api-key-env, --fallback-api-key-env, --judge-api-key-env or --generator-api-key-env "
+    "(in a study, api_key_env)."
 )
 # A shorter credential, such as the customary "EMPTY", is also an ordinary word or a part of one.
 _DISTINCTIVE_LENGTH = 12

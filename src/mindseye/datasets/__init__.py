@@ -3,8 +3,7 @@
 from mindseye.core.options import AnswerFormat, DataOptions
 from mindseye.datasets.answers import Gold, resolve_answer, resolve_answers
 from mindseye.datasets.choices import choices_of, parse_choices
-from mindseye.datasets.loading import Dataset, load
-from mindseye.datasets.sources import Source
+from mindseye.datasets.loading import Dataset, Source, load
 
 __all__ = [
     "AnswerFormat",

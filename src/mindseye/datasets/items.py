@@ -48,6 +48,10 @@ class Item:
     def text(self, field: str) -> str | None:
         return next((self.row.text(name) for name in self.columns(field)), None)
 
+    @property
+    def category(self) -> str | None:
+        return self.text("category") or self.table.part or None
+
     def gold(self) -> Gold:
         if isinstance(ready := self.row.values.get("example"), Example):
             return Gold(ready.answer, ready.problem.choices, self.row.where, "letter")
@@ -88,7 +92,7 @@ class Item:
             votes=tuple(written) if len(set(written)) < len(written) and not gold.choices else (),
             precision=self._precision(),
             unit=self.text("unit"),
-            category=self.text("category") or self.table.part or None,
+            category=self.category,
             group=group and self.id_prefix + group,
             files=tuple(map(self._name, pictures.names_of(images))),
             evidence_pages=self._evidence_pages(),

@@ -17,9 +17,10 @@ from mindseye.datasets.corrections import is_predicted
 from mindseye.datasets.items import Item
 from mindseye.datasets.labels import Labels
 from mindseye.datasets.layout import split_name
+from mindseye.datasets.parts import Part
 from mindseye.datasets.pictures import Pictures
 from mindseye.datasets.sanity_checks import SanityChecks
-from mindseye.datasets.sources import Opened, Source, open_source
+from mindseye.datasets.sources import Opened, Unread, open_source
 from mindseye.datasets.spelling import with_date_order
 from mindseye.datasets.table import Table
 from mindseye.errors import InputError, unknown_name
@@ -46,6 +47,9 @@ class Dataset:
     """By item, why some of its images are missing. Only data that is read to be answered can have any."""
 
 
+Source = Unread | Dataset
+
+
 def load(
     source: Source,
     options: DataOptions = _DEFAULTS,
@@ -58,8 +62,10 @@ def load(
 
     `source` is a file, a folder, `demo`, a benchmark's name, a Hugging Face data set's id, or an iterable
     of dicts or examples. Only `demo` depends on `seed`. Data that is not to be `graded` needs no answers,
-    and its bad image files raise nothing.
+    and its bad image files raise nothing. A `Dataset` is given back as it is.
     """
+    if isinstance(source, Dataset):
+        return source
     if limit is not None and limit < 1:
         raise InputError(f"The limit is {limit}. Give 1 or more, or leave it out.")
     dataset = _load(source, options, limit, seed, graded)
@@ -82,12 +88,15 @@ def _all_faults(dataset: Dataset) -> str:
     return "\n".join([*heading, *lines[:_FAULTS_SHOWN], *more])
 
 
-def _load(source: Source, options: DataOptions, limit: int | None, seed: int, graded: bool) -> Dataset:
+def _load(source: Unread, options: DataOptions, limit: int | None, seed: int, graded: bool) -> Dataset:
     if isinstance(source, str) and source == "demo":
         from mindseye.datasets.demo import DEMO_SIZE, demo_examples
 
+        if options.part is not None:
+            raise InputError("demo is generated, and has no parts. Leave out --part.")
         made = tuple(islice(demo_examples(seed), limit or DEMO_SIZE))
         return Dataset("demo", made, synthetic=True, whole=len(made) >= DEMO_SIZE)
+    part = Part(options.part)
     pictures = Pictures(options)
     opened = open_source(source, options)
     checks = SanityChecks(options)
@@ -98,9 +107,10 @@ def _load(source: Source, options: DataOptions, limit: int | None, seed: int, gr
     scorers, whole = set(), True
     # The shards of one subset are one file as far as ids and the format of answers go.
     for _, tables in groupby(opened.tables, key=lambda table: table.part):
-        items = (item for table in tables for item in _items(table, opened, options, checks, graded))
-        drafts, golds = [], []
-        for position, item in enumerate(islice(items, limit and limit - len(examples)), start=1):
+        every = (item for table in tables for item in _items(table, opened, options, checks, graded))
+        drafts, golds, other_golds = [], [], list[Gold]()
+        items = part.numbered(every, other_golds)
+        for position, item in islice(items, limit and limit - len(examples)):
             scorers.add(item.scorer)
             gold = item.gold()
             draft = item.example(gold, position, pictures)
@@ -112,11 +122,11 @@ def _load(source: Source, options: DataOptions, limit: int | None, seed: int, gr
             drafts.append(draft)
             _claim_id(draft.id, item.row, places)
             faults |= {draft.id: found} if found else {}
-        later = _later_golds(items)
+        later = _later_golds(item for _, item in items)
         # Looking into a further file could mean a download.
         in_last_file = bool(drafts) and item.table is opened.tables[-1]
         following = list(islice(later, int(in_last_file)))
-        answers = resolve_answers(golds, options.answer_format, later=chain(following, later))
+        answers = resolve_answers(golds, options.answer_format, later=chain(following, later, other_golds))
         examples += map(_with_answer, drafts, golds, answers)
         if len(examples) == limit:
             whole = in_last_file and not following
@@ -125,6 +135,8 @@ def _load(source: Source, options: DataOptions, limit: int | None, seed: int, gr
         raise InputError(gone[0])
     if gone:
         log.warning("Rows whose file is gone or broken are left out: %d. The first is %s", len(gone), gone[0])
+    if not examples and options.part is not None:
+        raise part.why_empty(opened.name)
     if not examples:
         raise InputError(
             f"{opened.tables[0].path} holds no questions. It needs a row, or a JSON object, for each."
@@ -135,7 +147,8 @@ def _load(source: Source, options: DataOptions, limit: int | None, seed: int, gr
     examples = with_date_order(with_fields(examples, options.fields), options.day_first)
     if scorer == "auto" and all(example.problem.fields for example in examples):
         scorer = "fields"
-    return Dataset(opened.name, tuple(examples), scorer=scorer, places=places, whole=whole, faults=faults)
+    name = f"{opened.name} ({part.value})" if part.value else opened.name
+    return Dataset(name, tuple(examples), scorer=scorer, places=places, whole=whole, faults=faults)
 
 
 def _items(

@@ -20,7 +20,7 @@ from mindseye.datasets.table import Table
 from mindseye.errors import InputError, unknown_name
 from mindseye.io.tables import TABLE_SUFFIXES, Row, read_rows
 
-Source = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Example]
+Unread = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Example]
 
 log = logging.getLogger(__name__)
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -34,7 +34,7 @@ class Opened:
     """Set if the source was a benchmark's name."""
 
 
-def open_source(source: Source, options: DataOptions) -> Opened:
+def open_source(source: Unread, options: DataOptions) -> Opened:
     if not isinstance(source, str | os.PathLike):
         rows = _object_rows(source)
         again = partial(_object_rows, source) if isinstance(source, Sequence) else lambda: rows

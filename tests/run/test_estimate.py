@@ -43,6 +43,11 @@ def test_a_dry_run_calls_and_writes_nothing_and_counts_the_calls_of_the_real_run
     assert len(server.requests) == total["calls"]
 
 
+def test_a_cap_does_not_change_the_estimate(evaluate):
+    flags = ("-s", "direct", "--limit", 2, *PRICES, "--dry-run", "--json")
+    assert evaluate(*flags, "--max-cost", 1).json()["total"] == evaluate(*flags).json()["total"]
+
+
 def test_only_what_is_lacking_is_estimated_and_finished_items_correct_the_guess(evaluate, tmp_path):
     evaluate("-s", "direct", "--limit", 3)
     before = files(tmp_path / "run")

@@ -15,7 +15,7 @@ from mindseye.core.model import Model, Reply, Request, traits_of
 from mindseye.core.problem import Example
 from mindseye.core.record import Record
 from mindseye.core.tool import ToolResult
-from mindseye.core.trace import Trace
+from mindseye.core.trace import ModelCall, Trace
 from mindseye.core.usage import Usage
 from mindseye.run.experiment import Experiment
 from mindseye.run.fitting import fitted
@@ -39,7 +39,8 @@ class Played:
     unpaid: Usage
     """The calls that neither the folder nor an earlier play holds."""
     output_limit: int
-    """The most tokens that those calls may write."""
+    """The most tokens that those calls may write: the first model's, and a fallback's."""
+    fallback_limit: int = 0
 
 
 class DryRun:
@@ -48,15 +49,26 @@ class DryRun:
     def __init__(self, experiment: Experiment, folder: RunFolder | None) -> None:
         self._model = _ModelStandIn(experiment.model)
         tools = {name: _ToolStandIn(tool) for name, tool in experiment.tools.items()}
-        self._experiment = replace(experiment, model=self._model, tools=tools)
+        second = experiment.fallback
+        self._second = _FallbackStandIn(second.model if second else experiment.model)
+        second = second and replace(second, model=self._second, is_guessed=_is_guessed)
+        self._experiment = replace(experiment, model=self._model, tools=tools, fallback=second)
         self._folder = folder
         self._made: dict[str, Any] = {}
         self._unpaid: list[Usage] = []
 
     async def play(self, example: Example, strategy: Strategy) -> Played:
-        self._unpaid, self._model.output_limit = [], 0
+        self._unpaid, self._model.output_limit, self._second.output_limit = [], 0, 0
         trace = await self._experiment.trace(example, strategy, Journal(self))
-        return Played(trace, Usage.total(self._unpaid), self._model.output_limit)
+        unpaid, limit = Usage.total(self._unpaid), self._second.output_limit
+        if trace.handover and len(example.problem.fields) > 1 and _is_guessed(trace):
+            # Asking for some fields is another call than asking for all, which the fallback alone does.
+            calls = [
+                call for call in trace.calls if isinstance(call, ModelCall) and call.reply.usage.fallback
+            ]
+            unpaid = unpaid.of_first + Usage.total(call.reply.usage for call in calls)
+            limit = sum(call.request.max_tokens for call in calls)
+        return Played(trace, unpaid, self._model.output_limit, limit)
 
     async def fit(self, strategy: Strategy, examples: Sequence[Example]) -> tuple[Strategy, Played]:
         """A fit that needs a real model or real replies fails here, and gives `unlearned`."""
@@ -85,11 +97,18 @@ def unlearned(strategy: Strategy) -> Strategy:
     return with_each_held(strategy, unlearned)
 
 
+def _is_guessed(trace: Trace) -> bool:
+    """Whether a stand-in gave one of the first model's replies."""
+    firsts = (call for call in trace.calls if isinstance(call, ModelCall) and not call.reply.usage.fallback)
+    return any(call.reply.text.startswith(call.request.fingerprint()) for call in firsts)
+
+
 class _ModelStandIn(Forwarding):
     def __init__(self, model: Model) -> None:
         # With the network out of reach, no fit can train it.
         super().__init__(plain_attributes(model))
         self.settings, self.traits, self.output_limit = model.settings, traits_of(model), 0
+        self.abilities, self.concurrency = model.abilities, model.concurrency
 
     async def generate(self, request: Request) -> Reply:
         texts = [part for message in request.messages for part in message.parts if isinstance(part, str)]
@@ -101,6 +120,9 @@ class _ModelStandIn(Forwarding):
         return Reply(
             # Thoughts differ from call to call, so the calls that build on them are not shared by chance.
             text=request.fingerprint().ljust(written * CHARACTERS_PER_TOKEN, "z"),
+            # An unsure model, which takes the dearer path wherever a strategy asks.
+            confidence=0.5,
+            letters={"A": -0.7, "B": -0.7},
             scores=(0.0,) * len(request.closing.options) if request.closing else (),
             usage=Usage(
                 calls=1,
@@ -112,6 +134,12 @@ class _ModelStandIn(Forwarding):
                 seconds=None,
             ),
         )
+
+
+class _FallbackStandIn(_ModelStandIn):
+    async def generate(self, request: Request) -> Reply:
+        reply = await super().generate(request)
+        return reply.model_copy(update={"usage": reply.usage.as_fallback()})
 
 
 class _ToolStandIn(Forwarding):

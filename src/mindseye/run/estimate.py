@@ -1,36 +1,36 @@
 """What a run would cost, before any of it is paid for."""
 
-import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import TypeVar
 
 from mindseye.controls.control import Control, is_control
-from mindseye.controls.planning import PILOT_ITEMS, Plan
 from mindseye.core.record import Record
-from mindseye.core.units import Unit, measure
 from mindseye.core.usage import Prices, Usage
 from mindseye.io.terminal import Table, grid
 from mindseye.run import dry_run
+from mindseye.run.cascade import OnFallback
 from mindseye.run.dry_run import DryRun, Played, unlearned
 from mindseye.run.experiment import CrossFitted, Experiment
 from mindseye.run.fitting import Folds
 from mindseye.run.loop import Job
 from mindseye.run.pinning import learns
 from mindseye.run.runner import jobs_for
+from mindseye.run.yardstick import (
+    COUNTS,
+    OF_FALLBACK,
+    PLAYED_ITEMS,
+    Scale,
+    Yardstick,
+    counts_of,
+    plan_controls,
+    sample_of,
+)
 from mindseye.session import Strategy
 from mindseye.store import RunFolder
 
-PLAYED_ITEMS = 300
 ASSUMED_DISAGREEMENT = 0.3
 _FITTING = " (fitting)"
-_COUNTS = ("calls", "tool_calls", "bought_pictures", "input_tokens", "output_tokens")
-
-Item = TypeVar("Item")
-Scale = dict[str, float]
-"""For each count, how many real ones there are to one of the dry run."""
 
 
 class Forecast(Record):
@@ -42,9 +42,39 @@ class Forecast(Record):
     bought_pictures: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    fallback_calls: int = 0
+    """Those of `calls` that go to the second model."""
     money: float | None = None
     money_at_limit: float | None = None
     """The money if every reply runs to its token limit."""
+
+    @classmethod
+    def total(cls, parts: Sequence["Forecast"]) -> "Forecast":
+        """What is unknown in a part is unknown in the sum."""
+        columns = {name: [getattr(part, name) for part in parts] for name in cls.model_fields}
+        return cls(**{name: None if None in values else sum(values) for name, values in columns.items()})
+
+
+def forecast_table(title: str, forecasts: Mapping[str, Forecast]) -> Table:
+    counts = {
+        "To do": "results",
+        "Calls": "calls",
+        "Tokens in": "input_tokens",
+        "Tokens out": "output_tokens",
+    }
+    if any(one.fallback_calls for one in forecasts.values()):
+        counts["Fallback's calls"] = "fallback_calls"
+    if any(one.bought_pictures for one in forecasts.values()):
+        counts["Pictures"] = "bought_pictures"
+    rows = [
+        [
+            name,
+            *(f"{getattr(one, count):,}" for count in counts.values()),
+            *("-" if money is None else f"{money:,.4f}" for money in (one.money, one.money_at_limit)),
+        ]
+        for name, one in forecasts.items()
+    ]
+    return Table([title, *counts, "Money", "Money at limit"], rows)
 
 
 class Reach(Record):
@@ -74,14 +104,7 @@ class Estimate(Record):
     reach: Reach | None = None
 
     def __str__(self) -> str:
-        rows = []
-        for name, row in [*self.strategies.items(), ("total", self.total)]:
-            counts = (row.results, row.calls, row.input_tokens, row.output_tokens)
-            sums = ["-" if money is None else f"{money:,.4f}" for money in (row.money, row.money_at_limit)]
-            rows.append([name, *(f"{count:,}" for count in counts), *sums])
-        table = grid(
-            Table(["Strategy", "To do", "Calls", "Tokens in", "Tokens out", "Money", "Money at limit"], rows)
-        )
+        table = grid(forecast_table("Strategy", self.strategies | {"total": self.total}))
         reach = [str(self.reach), ""] if self.reach else []
         return "\n".join(
             [*table, "", *reach, "Nothing was run.", *(f"- {line}" for line in self.assumptions)]
@@ -111,7 +134,7 @@ async def estimate_run(
             by_item |= dict.fromkeys(folds.items(fold), fit)
             _add(row, played, {}, 1)
         planned[name] = CrossFitted(unlearned(planned[name]), by_item)
-    planned |= await _plan_controls(replace(experiment, strategies=dict(planned)), folder, controls)
+    planned |= await plan_controls(replace(experiment, strategies=dict(planned)), folder, controls)
     return await _estimate(
         experiment, folder, stage, jobs_for(examples, planned, done, _keep_nothing), fitting
     )
@@ -128,7 +151,7 @@ async def _estimate(
     jobs: Sequence[Job],
     fitting: Mapping[str, dict[str, float]],
 ) -> Estimate:
-    yardstick, prices = _Yardstick(experiment, folder), experiment.prices
+    yardstick, prices = Yardstick(experiment, folder), experiment.prices
     by_lack: dict[tuple[str, ...], list[Job]] = defaultdict(list)
     for job in jobs:
         by_lack[tuple(job.strategies)].append(job)
@@ -138,7 +161,7 @@ async def _estimate(
         _row_name(name): defaultdict(float) for name in (*experiment.strategies, *planned)
     }
     for alike in by_lack.values():
-        chosen = _sample(alike, PLAYED_ITEMS)
+        chosen = sample_of(alike, PLAYED_ITEMS)
         weight = len(alike) / len(chosen)
         for job in chosen:
             with job.excusing():
@@ -150,78 +173,25 @@ async def _estimate(
 
     rows |= fitting
     guessed = [
-        name for name, row in rows.items() if row["calls"] and (name in fitting or _is_guessed(name, scales))
+        name
+        for name, row in rows.items()
+        if (row["calls"] or row["fallback_calls"]) and (name in fitting or _is_guessed(name, scales))
     ]
     return Estimate(
         strategies={name: _forecast([row], prices) for name, row in rows.items()},
         total=_forecast(rows.values(), prices),
-        assumptions=tuple(_assumptions(guessed, rows, prices, sum(map(is_control, planned)))),
+        assumptions=(
+            *_about_fallback(experiment),
+            *_assumptions(guessed, rows, prices, sum(map(is_control, planned))),
+        ),
     )
 
 
 def _add(row: dict[str, float], played: Played, scale: Scale, weight: float) -> None:
     row["output_limit"] += weight * played.output_limit * scale.get("calls", 1)
-    for count in _COUNTS:
-        row[count] += weight * getattr(played.unpaid, count) * scale.get(count, 1)
-
-
-class _Yardstick:
-    """Corrects the guesses of a dry run by the items that a strategy has really finished."""
-
-    def __init__(self, experiment: Experiment, folder: RunFolder | None) -> None:
-        self._experiment, self._folder = experiment, folder
-        self._stage = DryRun(experiment, None)
-        self._examples = {example.id: example for example in experiment.examples}
-
-    async def scale(self, name: str, strategy: Strategy) -> Scale:
-        outcomes = self._folder.outcomes(name) if self._folder else ()
-        usable = (
-            row
-            for row in outcomes
-            if row.id in self._examples and row.grade.status != "error" and row.cost.tokens is not None
-        )
-        rows = list(islice(usable, PLAYED_ITEMS))
-        real = Usage.total(row.cost for row in rows)
-        guess = Usage.total(
-            [(await self._stage.play(self._examples[row.id], strategy)).trace.cost for row in rows]
-        )
-        return {
-            count: getattr(real, count) / getattr(guess, count) for count in _COUNTS if getattr(guess, count)
-        }
-
-    async def costs(self, name: str, strategy: Strategy) -> tuple[Usage, Usage]:
-        """What some items cost together, and what one more sample of each would."""
-        scale = await self.scale(name, strategy)
-        chosen = _sample(self._experiment.examples, PILOT_ITEMS)
-        traces = [(await self._stage.play(example, strategy)).trace for example in chosen]
-
-        def scaled(costs: Iterable[Usage]) -> Usage:
-            total = Usage.total(costs)
-            return total.model_copy(update={count: getattr(total, count) * scale[count] for count in scale})
-
-        return scaled(trace.cost for trace in traces), scaled(trace.repeat_cost for trace in traces)
-
-
-async def _plan_controls(
-    experiment: Experiment, folder: RunFolder | None, controls: Sequence[Control]
-) -> Mapping[str, Strategy]:
-    """As much of each as would match the dearest strategy."""
-    yardstick, prices = _Yardstick(experiment, folder), experiment.prices
-    unit: Unit = "money" if prices else "tokens"
-    plan = Plan(controls, experiment.examples)
-    costs: dict[str, tuple[float, float]] = {}
-    while plan.strategies:
-        for name, strategy in {**experiment.strategies, **plan.strategies}.items():
-            if name not in costs:
-                whole, repeat = await yardstick.costs(name, strategy)
-                costs[name] = measure(whole, unit, prices) or 0.0, measure(repeat, unit, prices) or 0.0
-        if not plan.grow(costs):
-            break
-    return plan.strategies
-
-
-def _sample(items: Sequence[Item], count: int) -> list[Item]:
-    return random.Random(0).sample(items, min(count, len(items)))
+    row["fallback_limit"] += weight * played.fallback_limit * scale.get("fallback_calls", 1)
+    for name, count in counts_of(played.unpaid).items():
+        row[name] += weight * count * scale.get(name, 1)
 
 
 def _row_name(name: str) -> str:
@@ -234,14 +204,43 @@ def _is_guessed(row_name: str, scales: Mapping[str, Scale]) -> bool:
 
 def _forecast(rows: Iterable[Mapping[str, float]], prices: Prices | None) -> Forecast:
     parts = list(rows)
-    counts = {
-        count: sum(round(row[count]) for row in parts) for count in (*_COUNTS, "results", "output_limit")
-    }
-    usage = Usage(**{count: counts[count] for count in _COUNTS})
-    longest = usage.model_copy(
-        update={"output_tokens": max(counts.pop("output_limit"), counts["output_tokens"])}
+
+    def total(name: str) -> int:
+        return sum(round(row[name]) for row in parts)
+
+    def together(first: Usage, second: Usage) -> Usage:
+        return first + second.as_fallback() if second.calls else first
+
+    def at_limit(usage: Usage, limit: str) -> Usage:
+        return usage.model_copy(update={"output_tokens": max(total(limit), usage.output_tokens or 0)})
+
+    first = Usage.model_validate({count: total(count) for count in COUNTS})
+    second = Usage.model_validate({count: total(name) for name, count in OF_FALLBACK.items()})
+    usage = together(first, second)
+    longest = together(at_limit(first, "output_limit"), at_limit(second, "fallback_limit"))
+    return Forecast(
+        **{count: getattr(usage, count) for count in COUNTS},
+        results=total("results"),
+        fallback_calls=total("fallback_calls"),
+        money=usage.money(prices),
+        money_at_limit=longest.money(prices),
     )
-    return Forecast(**counts, money=usage.money(prices), money_at_limit=longest.money(prices))
+
+
+def _about_fallback(experiment: Experiment) -> Iterable[str]:
+    if (fallback := experiment.fallback) is None:
+        return
+    if any(type(one) is OnFallback for one in experiment.strategies.values()):
+        yield (
+            f"To judge the cascade, {fallback.name} also answers every item alone, as fallback(...). "
+            "`predict`, `ask` and `serve` pay it only for what is passed on."
+        )
+    yield (
+        "A cascade is counted as if it passed on every answer that the first model has yet to give. "
+        "Run without --fallback first, and the estimate has the true share."
+    )
+    if experiment.prices and experiment.prices.fallback is None:
+        yield "Give --fallback-price-input and --fallback-price-output to see the fallback's money."
 
 
 def _assumptions(
@@ -258,7 +257,7 @@ def _assumptions(
         )
         yield (
             "Hidden reasoning, or a strategy whose rounds depend on the replies, can cost many times more. "
-            "Try --limit 10 first. The next estimate of `eval` uses what those items cost."
+            "Try --limit 10 first. The next estimate of `eval` or `study` uses what those items cost."
         )
     if any(name.endswith(_FITTING) for name in rows):
         yield "Fitting is played with stand-ins too. A fit that needs real replies can cost more."

@@ -128,8 +128,8 @@ def test_confidence_is_the_answer_s_on_a_server_and_gives_a_threshold(tmp_path, 
 @pytest.mark.parametrize(
     ("ending", "start"),
     [
-        ("md", b"| "),
-        ("tex", b"\\begin{tabular}"),
+        ("md", b"### "),
+        ("tex", b"% "),
         ("csv", b"\xef\xbb\xbfrun,"),
         ("svg", b"<?xml"),
         ("pdf", b"%PDF"),

@@ -2,15 +2,18 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from mindseye.core.options import (
     DEFAULT_MODEL,
     DataOptions,
+    FallbackOptions,
     ModelOptions,
     PriceOptions,
     RunOptions,
@@ -18,6 +21,7 @@ from mindseye.core.options import (
     ToolOptions,
     names_in,
     pick,
+    refuse_unknown,
 )
 from mindseye.core.record import Record, digest_of
 from mindseye.errors import InputError, unknown_name
@@ -25,23 +29,40 @@ from mindseye.registry import load_strategies
 from mindseye.registry.keys import share_key
 from mindseye.registry.models import check_model_name, server_of
 from mindseye.run.evaluation import DEFAULT_STRATEGIES
+from mindseye.run.study_data import DataSet, data_sets
+from mindseye.verdict.published import Published
 
 MAX_RUNS = 1_000
 _GROUPS = (RunOptions, Settings, DataOptions, ModelOptions, ToolOptions)
-_TEXTS = ("data", "out", "judge", "scorer")
+_TEXTS = ("out", "judge", "scorer")
 _LISTS = ("strategies", "tools", "control")
-_KEYS = names_in(*_TEXTS, *_LISTS, "model", "choice", *_GROUPS)
-_MODEL_KEYS = names_in("name", "model", ModelOptions, PriceOptions, Settings)
+_OPTIONS = names_in("judge", "scorer", *_LISTS, "model", "choice", *_GROUPS)
+_KEYS = names_in("data", "out", *_OPTIONS, "published")
+_MODEL_KEYS = names_in("name", "model", ModelOptions, PriceOptions, FallbackOptions, Settings)
+_SETS_A_MODEL_APART = ("dtype", "extra_body", "fallback", "review_below", *Settings.model_fields)
 _FILE_IN_SPEC = re.compile(r"[^,=():\s][^,=():]*\.(?:py|json)\b", re.IGNORECASE)
+# A server's key must not go to the server that takes its place, nor a price to another model.
+_GOES_WITH = {
+    **{f"{role}base_url": [f"{role}api_key_env"] for role in ("", "judge_", "generator_", "fallback_")},
+    "generator": ["price_picture"],
+    "fallback": [f"fallback_price_{kind}" for kind in ("input", "cached", "output")],
+}
 
 
 @dataclass(frozen=True)
 class Planned:
     name: str
-    """Of its run folder."""
+    """Of its run folder. Each data set has a run of each name."""
     model: str
+    data: DataSet
     options: dict[str, Any]
     """For `evaluate`."""
+    caps: dict[str, float]
+    """Each `max_cost` that holds for it, by whose it is: "" for the study's, or else a model's."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.data.folder, self.name)
 
     def only(self, *groups: type[Record]) -> dict[str, Any]:
         return {name: self.options[name] for name in names_in(*groups) if name in self.options}
@@ -49,13 +70,17 @@ class Planned:
 
 @dataclass(frozen=True)
 class StudyFile:
-    data: str
     out: Path
     runs: list[Planned]
+    """Those of one model are together, so that it is loaded once."""
+    published: Published | None
 
 
-def read_study(path: Path) -> StudyFile:
-    """Every key and value is checked here, before any call."""
+def read_study(path: Path, flags: Mapping[str, Any]) -> StudyFile:
+    """Every key and value is checked here, before any call. `flags` take the place of the file's keys."""
+    refuse_unknown(flags, *_OPTIONS)
+    flags = _with_paths(flags, Path())
+    _check({key: value for key, value in flags.items() if key not in ("image_size", "seed")})
     try:
         keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -65,33 +90,31 @@ def read_study(path: Path) -> StudyFile:
             f"{path} is not TOML in UTF-8: {error}. A text needs quotes; a path with \\ needs 'these'."
         ) from error
     try:
-        return _read(keys, path)
+        return _read(keys, flags, path)
     except InputError as error:
         as_key = re.sub(r"(?<=Bad value for )--([\w-]+)", lambda flag: flag[1].replace("-", "_"), str(error))
         raise InputError(f"{path}: {as_key}") from error
 
 
-def _read(keys: dict[str, Any], path: Path) -> StudyFile:
+def _read(keys: dict[str, Any], flags: Mapping[str, Any], path: Path) -> StudyFile:
     _refuse_unknown(keys, _KEYS, "key")
     if "data" not in keys:
         raise InputError('it needs the key `data`, as in data = "questions.jsonl".')
-    for name in (*_TEXTS, *_LISTS):
-        values = _as_list(keys, name, "") if name in _LISTS else [keys.get(name, "")]
-        if not all(isinstance(value, str) for value in values):
-            raise InputError(f"`{name}` takes {'texts' if name in _LISTS else 'one text'} in quotes.")
     base = path.parent
-    data, out = keys.pop("data"), base / Path(keys.pop("out", f"runs/{path.stem}")).expanduser()
-    is_path = Path(data).suffix or (base / data).exists()
-    runs = list({run.name: run for run in _combinations(_with_paths(keys, base), base)}.values())
+    keys = _with_paths({"strategies": DEFAULT_STRATEGIES} | keys, base)
+    load_strategies(flags.get("strategies", keys["strategies"]))
+    sets, out = data_sets(keys.pop("data"), base), Path(keys.pop("out", f"runs/{path.stem}")).expanduser()
+    published = _published(keys.pop("published"), sets) if "published" in keys else None
+    runs = list({(run.data, run.name): run for run in _combinations(keys, flags, sets, base)}.values())
     for run, options in zip(
         runs, share_key(*(run.options | {"model": run.model} for run in runs)), strict=True
     ):
         run.options.update((name, value) for name, value in options.items() if name != "model")
-    return StudyFile(str(base / Path(data).expanduser()) if is_path else data, out, runs)
+    return StudyFile(base / out, runs, published)
 
 
-def _with_paths(keys: dict[str, Any], base: Path) -> dict[str, Any]:
-    """Under the names of `evaluate`, and starting from the study's folder."""
+def _with_paths(keys: Mapping[str, Any], base: Path) -> dict[str, Any]:
+    """Under the names of `evaluate`, and starting from `base`."""
 
     def from_base(name: str) -> str:
         return str(base / Path(name).expanduser())
@@ -100,52 +123,111 @@ def _with_paths(keys: dict[str, Any], base: Path) -> dict[str, Any]:
         return _FILE_IN_SPEC.sub(lambda file: from_base(file[0]), spec)
 
     keys = dict(keys)
-    keys["strategies"] = list(map(in_spec, _as_list(keys, "strategies", DEFAULT_STRATEGIES)))
-    load_strategies(keys["strategies"])
-    keys |= {name: from_base(keys[name]) for name in ("images", "against") if isinstance(keys.get(name), str)}
-    keys |= {"scorer": in_spec(keys["scorer"])} if "scorer" in keys else {}
-    keys |= {"tools": list(map(from_base, _as_list(keys, "tools", "")))} if "tools" in keys else {}
-    if "control" in keys:
-        keys["controls"] = list(map(from_base, _as_list(keys, "control", "")))
-        del keys["control"]
-    if "choice" in keys:
-        keys["choices"] = keys.pop("choice")
-    if isinstance(columns := keys.get("columns"), str):
-        keys["columns"] = dict(re.findall(r"\s*([^,=]*?)\s*=\s*([^,]*)", columns))
+    for name in (*_TEXTS, *_LISTS):
+        values = _as_list(keys, name, "") if name in _LISTS else [keys.get(name, "")]
+        if not all(isinstance(value, str) for value in values):
+            raise InputError(f"`{name}` takes {'texts' if name in _LISTS else 'one text'} in quotes.")
+    texts = {name: value for name, value in keys.items() if isinstance(value, str)}
+    keys |= {name: from_base(texts[name]) for name in ("images", "against") if name in texts}
+    keys |= {name: in_spec(texts[name]) for name in ("scorer", "ocr") if name in texts}
+    keys |= {
+        name: _located(texts[name], base) for name in ("judge", "generator", "fallback") if name in texts
+    }
+    for name, convert in {"strategies": in_spec, "tools": from_base, "control": from_base}.items():
+        keys |= {name: list(map(convert, _as_list(keys, name, "")))} if name in keys else {}
+    for written, name in {"control": "controls", "choice": "choices"}.items():
+        keys |= {name: keys.pop(written)} if written in keys else {}
+    if "columns" in texts:
+        keys["columns"] = dict(re.findall(r"\s*([^,=]*?)\s*=\s*([^,]*)", texts["columns"]))
     return keys
 
 
-def _combinations(keys: dict[str, Any], base: Path) -> Iterator[Planned]:
-    lists = [
-        _as_list(keys, *default) for default in (("model", DEFAULT_MODEL), ("image_size", None), ("seed", 0))
-    ]
-    if len(lists[0]) * len(lists[1]) * len(lists[2]) > MAX_RUNS:
+def _located(model: str, base: Path) -> str:
+    return f"hf/{base / model[3:]}" if model.startswith("hf/") and (base / model[3:]).is_dir() else model
+
+
+def _combinations(
+    keys: Mapping[str, Any], flags: Mapping[str, Any], sets: Sequence[DataSet], base: Path
+) -> Iterator[Planned]:
+    models = list(_models(keys, flags, base))
+    sizes, seeds = (_as_list({**keys, **flags}, *default) for default in (("image_size", None), ("seed", 0)))
+    if len(models) * len(sizes) * len(seeds) * len(sets) > MAX_RUNS:
         raise InputError(f"it asks for over {MAX_RUNS:,} runs, which is the limit.")
-    for model, size, seed in product(*lists):
-        own = dict(model) if isinstance(model, dict) else {"name": model}
-        _refuse_unknown(own, _MODEL_KEYS, "key of a model")
-        if not isinstance(name := own.pop("name", None) or own.pop("model", None), str):
-            raise InputError('a model needs a name, as in { name = "openai/NAME", base_url = "..." }.')
-        check_model_name(name)
-        if name.startswith("hf/") and (base / name[3:]).is_dir():
-            name = f"hf/{base / name[3:]}"
+    for (written, name, own), size, seed, data in product(models, sizes, seeds, sets):
+        varied = {"image_size": size, "seed": seed}
+        typed = {key: varied.get(key, value) for key, value in flags.items() if key != "model"}
         options = {key: value for key, value in keys.items() if key != "model"}
-        options |= {"image_size": size, "seed": seed} | own
-        checked = options | ({"controls": True} if isinstance(options.get("controls"), list) else {})
-        for group in _GROUPS:
-            pick(group, checked)
-        pick(PriceOptions, checked).prices()
-        server = server_of(name, options.get("base_url"))
-        apart = {
-            key: value for key, value in own.items() if key in ("dtype", "extra_body", *Settings.model_fields)
-        }
+        options = _overridden(options | varied | _with_paths(data.keys, base) | own, typed)
+        _check(options)
+        _check_together(pick(RunOptions, options))
+        apart = {key: options[key] for key in own if key in _SETS_A_MODEL_APART}
+        identity = digest_of([written, server_of(name, options.get("base_url")), apart])[:6]
         label = re.sub(r"[^A-Za-z0-9._]+", "-", Path(name).name)[:60]
-        identity = digest_of(
-            [model if isinstance(model, str) else model.get("name", model.get("model")), server, apart]
-        )
+        caps = {"": keys, f"{written} {identity}": own} if "max_cost" not in flags else {"": flags}
         yield Planned(
-            f"{label}-{identity[:6]}-{options['image_size'] or 'full'}-seed{options['seed']}", name, options
+            f"{label}-{identity}-{options['image_size'] or 'full'}-seed{options['seed']}",
+            name,
+            data,
+            options,
+            {
+                whose: cap
+                for whose, one in caps.items()
+                if (cap := pick(PriceOptions, one).max_cost) is not None
+            },
         )
+
+
+def _models(
+    keys: Mapping[str, Any], flags: Mapping[str, Any], base: Path
+) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each name as written and as it is loaded, with the model's own keys. A flag picks a table by name."""
+    in_file = [_model(entry, base) for entry in _as_list(keys, "model", DEFAULT_MODEL)]
+    if "model" not in flags:
+        yield from in_file
+        return
+    for entry in _as_list(flags, "model", None):
+        yield from [one for one in in_file if one[0] == entry] or [_model(entry, Path())]
+
+
+def _model(entry: Any, base: Path) -> tuple[str, str, dict[str, Any]]:
+    own = dict(entry) if isinstance(entry, dict) else {"name": entry}
+    _refuse_unknown(own, _MODEL_KEYS, "key of a model")
+    if not isinstance(name := own.pop("name", None) or own.pop("model", None), str):
+        raise InputError('a model needs a name, as in { name = "openai/NAME", base_url = "..." }.')
+    check_model_name(name)
+    return name, _located(name, base), _with_paths(own, base)
+
+
+def _overridden(options: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+    replaced = [key for key in _GOES_WITH if key in flags and options.get(key, flags[key]) != flags[key]]
+    stale = {other for key in replaced for other in _GOES_WITH[key]}
+    return {key: value for key, value in options.items() if key not in stale} | dict(flags)
+
+
+def _check(options: Mapping[str, Any]) -> None:
+    checked = {**options, "controls": True} if isinstance(options.get("controls"), list) else options
+    for group in _GROUPS:
+        pick(group, checked)
+
+
+def _check_together(options: RunOptions) -> None:
+    options.prices()
+    options.judge_prices()
+    options.check_fallback()
+    if options.fallback is not None:
+        check_model_name(options.fallback)
+
+
+def _published(table: Any, sets: Sequence[DataSet]) -> Published:
+    try:
+        published = Published.model_validate(table)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"{'.'.join(['published', *map(str, fault['loc'])])}: {fault['msg']}.") from None
+    names = [str(one.name) for one in sets]
+    if set(published.columns).isdisjoint(names):
+        raise InputError(f"published.columns names none of the data sets, which are: {', '.join(names)}.")
+    return published
 
 
 def _as_list(keys: Mapping[str, Any], name: str, default: Any) -> list[Any]:

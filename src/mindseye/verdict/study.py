@@ -1,47 +1,52 @@
 """Which set-up of a study is the cheapest that is good enough. A set-up is a model, a size and a strategy."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
-
-import numpy as np
+from itertools import chain
 
 from mindseye.core.record import Record
 from mindseye.core.units import Unit
 from mindseye.stats import ALPHA, Indices, accuracy_interval
-from mindseye.store import Facts, RunFolder
+from mindseye.store import Facts
 from mindseye.verdict import wording
 from mindseye.verdict.advice import Contest, Option, is_for_use
-from mindseye.verdict.between import Lineup
 from mindseye.verdict.comparing import Bar, judge_family
 from mindseye.verdict.pairs import Pair
-from mindseye.verdict.summary import Summary
-
-Commands = Mapping[str, Mapping[str, Mapping[str, str]]]
-"""By run and strategy."""
+from mindseye.verdict.published import Published
+from mindseye.verdict.study_advice import ContestOfSets
+from mindseye.verdict.study_scores import Scores, measured, model_names, not_run
+from mindseye.verdict.study_sets import DataName, Entrant, Finished, Joined
 
 
 class Setup(Record):
+    name: str
     model: str
     strategy: str
     image_size: int | None
     n: int
     errors: int
     score: float
-    """With errors counted as wrong, and as a mean over seeds."""
+    """With errors counted as wrong, and as a mean over seeds and data sets."""
     low: float
     high: float
     at_least: float
-    """The score that it is shown to reach, allowing for the number of set-ups."""
+    """The score that it is shown to reach on every data set, allowing for the number of set-ups."""
+    weakest: str
+    """The data set that decides `at_least`."""
+    lowest_score: float
+    """Of its scores on the data sets."""
     cost: float | None
     unit: Unit | None
-    good_enough: bool
-    on_frontier: bool
+    good_enough: bool = False
+    on_frontier: bool = False
     runs: tuple[str, ...]
     commands: dict[str, str]
 
-    @property
-    def name(self) -> str:
-        return _name(self.strategy, self.model, self.image_size)
+
+class StudyRun(Record):
+    path: str
+    model: str
+    data: str
+    seed: int
 
 
 class Study(Record):
@@ -57,78 +62,117 @@ class Study(Record):
     """The set-ups that are worse than in the run that the key `against` names."""
     blind: tuple[str, ...] = ()
     """Why that guard says nothing, where it does."""
+    data: tuple[DataName, ...]
+    scores: tuple[Scores, ...]
+    """Of every strategy, also of those that are no way to answer new files."""
+    published_source: str | None = None
+    published_notes: tuple[str, ...] = ()
+    runs: tuple[StudyRun, ...]
 
 
-def weigh(folders: Sequence[RunFolder], summaries: Sequence[Summary], commands: Commands) -> Study:
-    lineup, facts = Lineup(folders), folders[0].facts
-    by_path = {str(one.path): (one, summary) for one, summary in zip(folders, summaries, strict=True)}
-    priced = all(one.cost["money"] is not None for run in summaries for one in run.strategies.values())
-    described = {}
-    for lined in lineup.by_setup():
-        folder, first = by_path[lined.paths[0]]
-        unit, size = "money" if priced else first.unit, folder.facts.settings.get("image_size")
-        for name in filter(lambda name: is_for_use(name, lined.sides[name]), first.strategies):
-            own = [by_path[path][1].strategies[name] for path in lined.paths]
-            costs = [cost for one in own if unit and (cost := one.cost[unit]) is not None]
-            cost, its_unit = (fmean(costs), unit) if costs else (None, None)
-            described[Option(_name(name, first.model, size), lined.sides[name], cost, its_unit)] = {
-                "model": first.model or "",
-                "strategy": name,
-                "image_size": size,
-                "errors": sum(one.errors for one in own),
-                "runs": lined.paths,
-                "commands": commands[lined.paths[0]][name],
-            }
-    options = sorted(described, key=lambda one: (one.unit or "~", one.cost or 0, -np.nanmean(one.scores)))
-    contest = Contest(options, lineup.clusters, facts.min_lift)
-    scored = {one: _scored(one, lineup.clusters, len(options)) for one in options}
-    target = facts.target
-    enough = [one for one in options if scored[one]["at_least"] >= target] if target else contest.near_best()
-    setups, highest = {}, dict[Unit | None, float]()
-    for one in options:
-        beaten = one.cost is not None and scored[one]["score"] <= highest.get(one.unit, -1)
-        highest[one.unit] = max(scored[one]["score"], highest.get(one.unit, -1))
-        verdicts = {
-            "cost": one.cost,
-            "unit": one.unit,
-            "good_enough": one in enough,
-            "on_frontier": not beaten,
-        }
-        setups[one] = Setup.model_validate(described[one] | scored[one] | verdicts)
-    units = dict.fromkeys(one.unit for one in enough)
-    chosen = [contest.cheapest([one for one in enough if one.unit == unit]) for unit in units]
-    cheapest = tuple(setups[one] for one in chosen)
-    if len(chosen) == 1 and not target:
-        usual = next(one for one in options if one.unit == chosen[0].unit)
-        conclusion = contest.explain(
-            chosen[0], usual, _beats(chosen[0], usual, lineup.clusters, len(options))
-        )
-    else:
-        conclusion = _conclude(list(setups.values()), cheapest, target)
-    contrasts = [one for run in summaries for one in run.against]
+def weigh(runs: Sequence[Finished], published: Published | None) -> Study:
+    joined, facts = Joined(runs), runs[0].folder.facts
+    entrants = list(joined.entrants())
+    names = model_names(entrants)
+    priced = all(one.cost["money"] is not None for run in runs for one in run.summary.strategies.values())
+    scores = {
+        one: measured(one, joined, "money" if priced else _unit_of(one), published, names[one.number])
+        for one in entrants
+    }
+    usable = {one: row for one, row in scores.items() if is_for_use(one.strategy, one.side)}
+    setups = _setups(usable, joined)
+    enough, chosen, conclusion = _choose(setups, joined, facts)
+    highest: dict[Unit | None, float] = {}
+    for option, one in setups.items():
+        beaten = one.cost is not None and one.score <= highest.get(one.unit, -1)
+        highest[one.unit] = max(one.score, highest.get(one.unit, -1))
+        setups[option] = one.model_copy(update={"good_enough": option in enough, "on_frontier": not beaten})
+    contrasts = [one for run in runs for one in run.summary.against]
+    others = not_run(published, entrants, list(map(str, joined.data))) if published else ()
     return Study(
-        target=target,
-        recommended=cheapest[0] if len(cheapest) == 1 else None,
-        cheapest_by_unit=cheapest,
+        target=facts.target,
+        recommended=setups[chosen[0]] if len(chosen) == 1 else None,
+        cheapest_by_unit=tuple(setups[one] for one in chosen),
         setups=tuple(setups.values()),
         conclusion=conclusion,
-        notes=tuple(_notes(list(setups.values()), facts)),
-        errors=sum(one.errors for one in summaries),
+        notes=tuple(_notes(list(setups.values()), facts, len(joined.data))),
+        errors=sum(run.summary.errors for run in runs),
         against=tuple(f"{one.strategy} in {one.run}" for one in contrasts if one.is_worse),
         blind=tuple(dict.fromkeys(one.blind for one in contrasts if one.blind)),
+        data=tuple(joined.data),
+        scores=(*scores.values(), *others),
+        published_source=published.source if published else None,
+        published_notes=published.notes if published else (),
+        runs=tuple(_runs(entrants, names)),
     )
 
 
-def _name(strategy: str, model: str | None, size: int | None) -> str:
-    return f"{strategy} on {model} at {f'{size} pixels' if size else 'full size'}"
+def _unit_of(entrant: Entrant) -> Unit | None:
+    return next(filter(None, (run.summary.unit for run in chain(*entrant.runs))), None)
 
 
-def _scored(option: Option, clusters: Indices, count: int) -> dict[str, float]:
-    low, high = accuracy_interval(option.scores, clusters) or (0, 1)
-    # One-sided, with Bonferroni's correction.
-    at_least, _ = accuracy_interval(option.scores, clusters, 2 * ALPHA / count) or (0, 1)
-    n, score = int((~np.isnan(option.scores)).sum()), float(np.nanmean(option.scores))
-    return {"n": n, "score": score, "low": low, "high": high, "at_least": at_least}
+def _runs(entrants: Sequence[Entrant], names: Mapping[int, str]) -> Iterator[StudyRun]:
+    for number, one in {one.number: one for one in entrants}.items():
+        for run in chain(*one.runs):
+            seed = run.folder.facts.settings["seed"]
+            yield StudyRun(path=str(run.folder.path), model=names[number], data=str(run.data), seed=seed)
+
+
+def _setups(scores: Mapping[Entrant, Scores], joined: Joined) -> dict[Option, Setup]:
+    """Within each unit, from the cheapest on."""
+    setups = []
+    for one, row in scores.items():
+        # One-sided, with Bonferroni's correction for the set-ups. The sets need none: all must pass.
+        bounds = {
+            str(name): accuracy_interval(one.scores[rows], joined.clusters[rows], 2 * ALPHA / len(scores))
+            or (0, 1)
+            for name, rows in joined.rows_of()
+        }
+        weakest = min(bounds, key=bounds.__getitem__)
+        setup = Setup(
+            name=_name(one, row.model),
+            model=one.fallback if one.is_fallback_alone else one.model,
+            strategy=one.strategy,
+            image_size=one.image_size,
+            at_least=bounds[weakest][0],
+            weakest=weakest,
+            lowest_score=min(cell.score or 0 for cell in row.by_data.values()),
+            runs=tuple(str(run.folder.path) for run in chain(*one.runs)),
+            commands=one.first.commands[one.strategy],
+            **row.mean.model_dump(exclude={"published"}),
+        )
+        setups.append((Option(setup.name, one.side, setup.cost, setup.unit), setup))
+    return dict(sorted(setups, key=lambda pair: (pair[1].unit or "~", pair[1].cost or 0, -pair[1].score)))
+
+
+def _name(entrant: Entrant, model: str) -> str:
+    if entrant.is_fallback_alone:
+        return f"{entrant.strategy} on {entrant.fallback} alone"
+    then = f", then {entrant.fallback}" * (entrant.strategy in entrant.first.folder.facts.cascades)
+    return f"{entrant.strategy} on {model}{then}"
+
+
+def _choose(
+    setups: Mapping[Option, Setup], joined: Joined, facts: Facts
+) -> tuple[list[Option], list[Option], str]:
+    """Those that are good enough, the cheapest of them in each unit, and the words that say so."""
+    options, target, sets = list(setups), facts.target, len(joined.data)
+    contest = Contest(options, joined.clusters, facts.min_lift)
+    of_sets = ContestOfSets(options, joined, facts.min_lift)
+    if target:
+        enough = [one for one in options if setups[one].at_least >= target]
+    else:
+        enough = (of_sets if sets > 1 else contest).near_best()
+    units = dict.fromkeys(one.unit for one in enough)
+    chosen = [next(one for one in enough if one.unit == unit) for unit in units]
+    said = [_conclude(list(setups.values()), [setups[one] for one in chosen], target, sets)]
+    if len(chosen) == 1 and not target:
+        [best], usual = chosen, next(one for one in options if one.unit == chosen[0].unit)
+        if sets > 1:
+            said += [*of_sets.explain(best, usual), *of_sets.exceptions(best)]
+        else:
+            said = [contest.explain(best, usual, _beats(best, usual, joined.clusters, len(options)))]
+    return enough, chosen, " ".join(said)
 
 
 def _beats(one: Option, other: Option, clusters: Indices, count: int) -> bool:
@@ -137,31 +181,33 @@ def _beats(one: Option, other: Option, clusters: Indices, count: int) -> bool:
     return any(judged.verdict == "helps" for judged in judge_family([pair], Bar(family=count - 1)))
 
 
-def _conclude(setups: Sequence[Setup], cheapest: Sequence[Setup], target: float | None) -> str:
+def _conclude(setups: Sequence[Setup], cheapest: Sequence[Setup], target: float | None, sets: int) -> str:
     def described(one: Setup) -> str:
-        return f"{one.name}: {wording.percent(one.score)} for {wording.amount(one.cost, one.unit)} an item"
+        score = wording.percent(one.score) + f" in the mean of {sets} data sets" * (sets > 1)
+        return f"{one.name}: {score}, for {wording.price(one.cost, one.unit)}"
 
+    goal = wording.percent(target) + " on every data set" * (sets > 1)
     if not setups:
         return "Nothing was scored. The data needs gold answers."
     if not cheapest:
         best = max(setups, key=lambda one: one.at_least)
-        advice = (
-            "More labelled items may show it."
-            if best.score > (target or 0)
-            else "Try a larger model or image size."
-        )
+        near = best.lowest_score > (target or 0)
         return (
-            f"No set-up is shown to reach {wording.percent(target)}. The nearest is {described(best)}, "
-            f"which is shown to reach {wording.percent(best.at_least)}. {advice}"
+            f"No set-up is shown to reach {goal}. The nearest is {described(best)}, which is shown to reach "
+            f"{wording.percent(best.at_least)}{f' on {best.weakest}' * (sets > 1)}. "
+            + ("More labelled items may show it." if near else "Try a larger model or image size.")
         )
-    why = f"is shown to reach {wording.percent(target)}" if target else "is good enough"
+    why = f"is shown to reach {goal}" if target else "scores near the best"
     if len(cheapest) == 1:
         return f"Use {described(cheapest[0])}. It is the cheapest that {why}."
     return f"Each of these is the cheapest in its own unit that {why}: {'; '.join(map(described, cheapest))}."
 
 
-def _notes(setups: Sequence[Setup], facts: Facts) -> Iterator[str]:
-    yield '"At least" is the score that is shown, with 95% confidence for all rows together.'
+def _notes(setups: Sequence[Setup], facts: Facts, sets: int) -> Iterator[str]:
+    if sets > 1:
+        yield "Score and cost are means in which each data set counts the same."
+    where = " on every data set" * (sets > 1)
+    yield f'"At least" is the score that is shown{where}, with 95% confidence for all rows together.'
     if not facts.target:
         yield f"With no target, good enough is within {100 * facts.min_lift:.3g} points of the best."
     for name in dict.fromkeys(one.strategy for one in setups if one.strategy in facts.fits):

@@ -67,7 +67,7 @@ class Cascade:
         ]
 
     def _side(self, name: str) -> Side:
-        """A reply that cannot be read is no flaw in this comparison, since mending it is the cascade's job."""
+        """Unreadable replies stay in the comparison, since to mend them is a part of the job."""
         side = Side.of(self._sheet.strategies[name], self._sheet)
         return replace(side, readable=side.scores)
 

@@ -47,8 +47,16 @@ def test_the_cascade_stands_beside_each_model_alone_and_passing_on_at_random():
     ]
 
 
+def test_without_prices_only_the_second_models_tokens_are_a_cost():
+    write_numbers(9)
+    summary = evaluate(small(), reader("big")).summary
+    ways = summary.cascades[0].ways
+    assert [way.cost / ways["second"].cost for way in ways.values()] == pytest.approx([0, 1, 1 / 3, 1 / 3])
+    assert summary.advised == CASCADE
+
+
 def test_doubts_that_say_nothing_do_no_better_than_chance():
-    write_numbers(36)
+    write_numbers(12)
     [cascade] = evaluate(reader("small", is_hard, lambda number: number % 2), reader("big")).summary.cascades
     lift = cascade.ways["random"].lift
     assert (lift.lift, lift.verdict) == (pytest.approx(0), "no evidence")

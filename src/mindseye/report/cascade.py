@@ -6,20 +6,24 @@ from mindseye.io.terminal import Table
 from mindseye.verdict import wording
 from mindseye.verdict.summary import CascadeSummary, Way
 
+_LABELS = {"first": "first alone", "second": "second alone", "random": "at random", "cascade": "cascade"}
+
 
 def table(cascade: CascadeSummary) -> Table:
     share = wording.percent(cascade.passed_on)
-    labels = {
-        "first": ("first alone", "0%"),
-        "second": ("second alone", "100%"),
-        "random": ("at random", share),
-        "cascade": ("cascade", share),
-    }
+    passed_on = {"first": "0%", "second": "100%", "random": share, "cascade": share}
     rows = [
-        [*labels[name], wording.percent(way.score), wording.item_cost(way.cost, cascade.unit), *_lift(way)]
+        [
+            _LABELS[name],
+            passed_on[name],
+            wording.percent(way.score),
+            wording.item_cost(way.cost, cascade.unit),
+            *_lift(way),
+        ]
         for name, way in cascade.ways.items()
     ]
-    header = ["way", "passed on", "score", "cost", "cascade's lift", "95% interval", "verdict"]
+    cost = "second model's cost" if cascade.unit == "tokens" else "cost"
+    header = ["way", "passed on", "score", cost, "cascade's lift", "95% interval", "verdict"]
     return Table(header, rows, (0, 6))
 
 
@@ -37,6 +41,9 @@ def notes(cascade: CascadeSummary) -> Iterator[str]:
             f"{cascade.second}, and {wording.percent(cascade.cells_to_review)} still go to review. "
             "At random is what to expect if as many items were drawn by lot, and given to the second whole."
         )
+    for name in ("first", "second"):
+        if (lift := cascade.ways[name].lift) and lift.note:
+            yield f"Against the {_LABELS[name]}: {lift.note}"
     if cascade.left_out:
         yield (
             f"The scores leave out {wording.count(cascade.left_out, 'item')}, on which a model failed or "

@@ -178,7 +178,7 @@ def _why_passed_on(problem: Problem, doubts: Mapping[str, str], model: str) -> s
 
 
 def _in_place_of(first: Cell | None, second: Cell) -> Cell:
-    """To the report, another value from the second model is one more repair."""
+    """As after a repair, it keeps what was written first."""
     if first is None or first.written == second.written:
         return second
     return second.model_copy(update={"replaced": first.replaced or first})

@@ -64,11 +64,12 @@ class Rows:
             cells[spec.name] |= {ANSWERED_BY: handover.model_of(spec.name)} if handover else {}
         together = " ".join(text if name == ANSWER else f"{name}: {text}" for name, text in reasons.items())
         confidences = [one.confidence for one in answered.cells.values() if one.confidence is not None]
+        unanswered = handover and handover.error and f"The fallback failed: {handover.error}"
         rest = {
             "reason": answered.error or together or (None if any(shown.values()) else "Nothing was found."),
             "confidence": min(confidences, default=None),
             "status": answered.status,
-            "error": answered.error or (handover and handover.error and f"The fallback: {handover.error}"),
+            "error": " ".join(filter(None, [answered.error, unanswered])) or None,
             ANSWERED_BY: handover.answered_by if handover and answered.status != "error" else None,
             "cells": cells,
             **_place(list(answered.cells.values())),

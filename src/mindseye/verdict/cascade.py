@@ -4,12 +4,9 @@ Passing on at random is not run. Each item has both models' scores, so its expec
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from statistics import fmean
 
 import numpy as np
 
-from mindseye.core.outcome import Outcome
 from mindseye.core.units import Unit, common_unit, measure
 from mindseye.core.usage import Usage
 from mindseye.stats import Floats, accuracy_interval
@@ -55,7 +52,7 @@ class Cascade:
 
     def pairs(self) -> list[Pair]:
         """But for the one with the baseline, which every strategy has."""
-        sides = {name: self._side(name) for name in self._outcomes}
+        sides = {name: Side.of(self._sheet.strategies[name], self._sheet) for name in self._outcomes}
         first, second = sides[self._saved.first], sides[self._saved.second]
         mixed = self._sheet.tested(self._scores[RANDOM])
         sides[RANDOM] = Side(mixed, mixed, first.failed | second.failed, first.asked & second.asked)
@@ -65,11 +62,6 @@ class Cascade:
             for name, side in sides.items()
             if name != self._sheet.baseline
         ]
-
-    def _side(self, name: str) -> Side:
-        """Unreadable replies stay in the comparison, since to mend them is a part of the job."""
-        side = Side.of(self._sheet.strategies[name], self._sheet)
-        return replace(side, readable=side.scores)
 
     def summary(self, comparisons: Sequence[Comparison]) -> CascadeSummary:
         saved, handovers = self._saved, list(self._handovers.values())
@@ -92,7 +84,7 @@ class Cascade:
             cells_to_review=sum(len(one.reasons) for one in handovers) / cells,
             unit=unit,
             ways=ways,
-            headline=" ".join(_in_words(self._name, self._share, ways)),
+            headline=" ".join(_in_words(self._name, self._share, ways, unit)),
         )
 
     def _way(self, name: str, cost: float | None, lift: Comparison | None) -> Way:
@@ -103,26 +95,31 @@ class Cascade:
 
     def _costs(self) -> tuple[Unit | None, Mapping[str, float | None]]:
         """The mean for an item. At random too, the first model answers all, and tools run once."""
-        counted = {name: [rows[row] for row in self._handovers] for name, rows in self._outcomes.items()}
-        totals = {name: Usage.total(one.cost for one in outcomes) for name, outcomes in counted.items()}
+        totals = {
+            name: Usage.total(rows[row].cost for row in self._handovers)
+            for name, rows in self._outcomes.items()
+        }
+        seconds = {name: (total.fallback or Usage()).as_fallback() for name, total in totals.items()}
         prices = self._sheet.prices
         if (unit := common_unit(totals.values(), prices)) is None:
             return None, dict.fromkeys(self._scores)
-        costs = {name: (measure(total, unit, prices) or 0) / self.items for name, total in totals.items()}
-        second = fmean(measure(_second_model(one), unit, prices) or 0 for one in counted[self._saved.second])
-        return unit, costs | {RANDOM: costs[self._saved.first] + self._share * second}
+
+        def mean(total: Usage) -> float:
+            return (measure(total, unit, prices) or 0) / self.items
+
+        # A small model's token is not a big one's, so without prices only the second's are counted.
+        costs = {name: mean(total) for name, total in (seconds if unit == "tokens" else totals).items()}
+        at_random = costs[self._saved.first] + self._share * mean(seconds[self._saved.second])
+        return unit, costs | {RANDOM: at_random}
 
 
-def _second_model(outcome: Outcome) -> Usage:
-    return (outcome.cost.fallback or Usage()).as_fallback()
-
-
-def _in_words(name: str, share: float, ways: Mapping[str, Way]) -> Iterator[str]:
+def _in_words(name: str, share: float, ways: Mapping[str, Way], unit: Unit | None) -> Iterator[str]:
     if not share:
         yield f"{name} passed nothing on, since the first model left nothing for review. Try --review-below."
         return
     own, second = ways["cascade"], ways["second"]
-    price = f", for {own.cost / second.cost:.0%} of its cost" if own.cost and second.cost else ""
+    spent = {"flops": "compute", "tokens": "tokens"}.get(unit or "", "cost")
+    price = f", with {own.cost / second.cost:.0%} of that one's {spent}" if own.cost and second.cost else ""
     yield (
         f"{name} passed on {share:.0%} of the items. It scores {wording.percent(own.score)}, against "
         f"{wording.percent(second.score)} for the second model alone{price}."
@@ -134,5 +131,6 @@ def _in_words(name: str, share: float, ways: Mapping[str, Way]) -> Iterator[str]
             "no evidence": "There is no evidence that it chooses what to pass on better than chance",
         }[lift.verdict]
         yield f"{said}: {wording.points(lift.lift)} points ({wording.lift_interval(lift)})."
+        yield from filter(None, [lift.note])
     if own.cost and second.cost and own.cost >= second.cost and (own.score or 0) <= (second.score or 0):
-        yield "On these items the second model alone costs less, and scores as much or more."
+        yield "On these items it saves nothing, and gains nothing, over the second model alone."

@@ -107,6 +107,14 @@ def test_the_second_answer_is_checked_in_turn():
     assert result.reasons["total"].endswith("The first model wrote '77.15'.")
 
 
+@pytest.mark.parametrize(
+    ("first", "marked"), [("50.00", ["total"]), ("77.15", [])], ids=["printed", "made up"]
+)
+def test_an_empty_cell_from_the_fallback_is_marked_if_the_first_value_is_on_the_page(first, marked):
+    result, _ = read_bill(on_a_server(RIGHT | {"total": first}), on_a_server({"total": None}))
+    assert (json.loads(result.answer)["total"], list(result.reasons)) == (None, marked)
+
+
 def test_a_local_fallback_is_asked_field_by_field():
     big = filling_in(RIGHT)
     result, _ = read_bill(filling_in(RIGHT | {"total": "77.15"}), big, "auto(repair=false)")

@@ -88,7 +88,7 @@ class Cascade(OnFallback):
         kept = _FAILED if second.status == "error" else _UNCLEAR
         reasons = {name: f"{why} {kept}" for name, why in doubts.items() if name not in taken}
         merged = cells | {name: _in_place_of(cells.get(name), cell) for name, cell in taken.items()}
-        for name, why in doubts_about(problem, merged, self.second_below).items():
+        for name, why in (_dropped(cells, taken) | doubts_about(problem, merged, self.second_below)).items():
             if name in taken:
                 reasons[name] = why + _first_said(problem, cells.get(name), taken[name])
         done = {"passed_on": passed_on, "answered": tuple(taken), "reasons": reasons, "error": second.error}
@@ -182,6 +182,14 @@ def _in_place_of(first: Cell | None, second: Cell) -> Cell:
     if first is None or first.written == second.written:
         return second
     return second.model_copy(update={"replaced": first.replaced or first})
+
+
+def _dropped(first: Mapping[str, Cell], second: Mapping[str, Cell]) -> dict[str, str]:
+    """No check can fail an empty cell, so one that replaces a value which is on the page is for a person."""
+    printed = (name for name, cell in first.items() if cell.written and cell.place)
+    return {
+        name: "The fallback finds none." for name in printed if name in second and not second[name].written
+    }
 
 
 def _first_said(problem: Problem, first: Cell | None, second: Cell) -> str:

@@ -6,7 +6,7 @@ from mindseye.api.grading import grade
 from mindseye.api.loading import load_data, load_model
 from mindseye.api.predicting import predict
 from mindseye.api.run import Run, open_run
-from mindseye.api.studying import study
+from mindseye.api.studying import estimate_study, study
 from mindseye.api.teaching import teach
 from mindseye.checks import Check, Claim
 from mindseye.controls import Control
@@ -60,6 +60,7 @@ __all__ = [
     "ask",
     "ask_async",
     "estimate",
+    "estimate_study",
     "evaluate",
     "evaluate_async",
     "grade",

@@ -141,6 +141,20 @@ def test_a_graded_run_shows_its_images_and_who_did_better_by_score(visit, tmp_pa
     assert page.evaluate("pictures[0].name") is None
 
 
+def test_a_long_trace_is_folded_until_its_item_is_opened(visit, tmp_path):
+    thoughts = [Thought(kind="text", text="word " * 50)] * 3 + [
+        Thought(kind="zoom", images=(picture("red"),))
+    ]
+    with new_run(tmp_path, 1) as folder:
+        save(folder, "read", "A", thoughts=thoughts)
+        page = visit(publish(folder).report)
+    kinds = page.locator("#list .step:visible h5")
+    assert kinds.all_text_contents() == ["zoom"]
+    page.click("#list a")
+    page.wait_for_selector("#everything")
+    assert kinds.all_text_contents() == ["text", "text", "text", "zoom"]
+
+
 def test_a_trace_shows_its_pictures_in_order(visit, run):
     pictures = visit(run.report).locator("#list .item").first.locator("img")
     widths = "all => Promise.all(all.map(one => one.decode().then(() => one.naturalWidth)))"
@@ -208,9 +222,7 @@ def test_the_first_screen_advises_and_explains(visit, zoomed, width):
     )
     assert page.locator("#verdict svg:visible").bounding_box()["y"] < 300
     assert page.locator("#example .chip").all_inner_texts() == ["wrong", "better: right"]
-    assert page.inner_text(".conclusion").startswith("zoom beat direct") and "brackets" in page.inner_text(
-        ".terms"
-    )
+    assert page.inner_text(".findings p").startswith("zoom helps") and "brackets" in page.inner_text(".terms")
     assert page.inner_text("#repeat pre") == "first\nsecond" and "(no category)" in page.inner_text(
         "#categories"
     )

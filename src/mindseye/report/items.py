@@ -91,6 +91,7 @@ class Gallery:
                 "status": status,
                 "score": None if np.isnan(score) else round(float(score), 9),
                 "prediction": _clip(column.predictions[row] or ""),
+                "missed": [field for field, right in column.fields.get(row, {}).items() if not right],
                 "judged": row in column.judged,
                 "error": _clip(without_paths(column.failures.get(row, ""))),
                 "cost": None if np.isnan(cost) else wording.item_cost(cost, self._results.unit),

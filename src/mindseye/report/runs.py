@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from mindseye.io.terminal import Table, join, paragraphs
@@ -35,7 +36,7 @@ class PrintedRuns(SideBySide):
         rows = [Row(model, *one) for model, own in cells.items() for one in own.items()]
         board = Scoreboard(columns, rows, self.warnings, mean=not self.sets_overlap)
         # A mean that no row has would be a column of dashes.
-        return board if board.standings(board.shown[0]) else Scoreboard(columns, rows, self.warnings, False)
+        return board if board.standings(board.shown[0]) else replace(board, mean=False)
 
     def headline(self) -> str:
         """Who leads, and whether a test bears that out."""
@@ -57,8 +58,10 @@ class PrintedRuns(SideBySide):
             )
         lead = f"{one} scores highest{where}: {wording.percent(own)} against {wording.percent(next_best)}"
         test = None if sets > 1 else self._test(first, second)
-        sure = test and f" That lead {'may be chance' if test.verdict == 'no evidence' else 'is shown'}."
-        return f"{lead} for {other}.{sure or ''}"
+        sure = (
+            "was not tested" if not test else "may be chance" if test.verdict == "no evidence" else "is shown"
+        )
+        return f"{lead} for {other}. That lead {sure}."
 
     def _test(self, one: Row, other: Row) -> Comparison | None:
         runs = {run.model: run for run in self.runs}
@@ -99,7 +102,11 @@ class PrintedRuns(SideBySide):
 
     def __str__(self) -> str:
         unfinished = (f"{run.path}: {run.summary.unfinished}" for run in self.runs if run.summary.unfinished)
-        blocks = map(terminal.block, [self.scoreboard().section(), *self.sections()])
+        board = self.scoreboard()
+        # The categories of several sets are too wide for a terminal.
+        if len(wholes := [one for one in board.columns if one.part is None]) > 1:
+            board = replace(board, columns=wholes)
+        blocks = map(terminal.block, [board.section(), *self.sections()])
         advice = (f"Within {run.path}: {run.summary.advice}" for run in self.runs if run.summary.advice)
         return join([paragraphs(unfinished), *blocks, paragraphs([self.headline(), *advice])])
 

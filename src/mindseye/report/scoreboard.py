@@ -133,9 +133,11 @@ class Scoreboard:
 
     def legend(self, mark: str) -> Iterator[str]:
         """`mark` is what the format calls its mark of the best."""
-        yield "Scores are in per cent, and n is the number of items that were scored."
-        if "cost" in self._labels:
-            yield "Costs are means for one item, or in money for 1,000 items."
+        on = f" on {self._title(self.shown[0])}" if len(self.shown) == 1 else ""
+        yield f"Scores{on} are in per cent, and n is the number of items that were scored."
+        if units := {one.unit for row in self.rows for one in row.cells.values() if one.cost is not None}:
+            priced = ", and money is for 1,000 items" * ("money" in units)
+            yield f"Costs are means for one item{priced}."
         if any(self.best.values()):
             lacking = ", if errors and missing items count as wrong" * ("n" in self._labels)
             yield f"{mark} marks the highest score of a column{lacking}. It is not a test of significance."
@@ -153,7 +155,7 @@ class Scoreboard:
                 details = self.details(row, column) | {"n": f"{self.cell(row, column).n:,}"}
                 figures = [self.figure(row, column), *(details[label] or "-" for label in labels)]
                 rows.append([row.model, row.strategy, *figures])
-            return Table(["model", "strategy", self._title(column), *labels], rows, (0, 1))
+            return Table(["model", "strategy", "score", *labels], rows, (0, 1))
         rows.append(["", Detail("n"), *(Detail(f"{self.items(column):,}") for column in self.shown)])
         for row, above in zip(self.rows, [None, *self.rows], strict=False):
             model = "" if above and above.model == row.model else row.model

@@ -6,7 +6,7 @@ const items = read("item-data").sort((a, b) => a.row - b.row);
 const pictures = read("picture-data");
 const base = strategies.indexOf(baseline);
 const START = { filter: "all", page: "0", strategy: "", category: "", search: "", item: "" };
-const LONG_TEXT = 700;
+const LONG_TEXT = 700, SHORT_TRACE = 3;
 const TONES = { better: "helps", worse: "hurts", 1: "helps", 0: "hurts" };
 let state = { ...START };
 
@@ -62,6 +62,15 @@ function cell({ name, written, first, correct, confidence, reason }) {
     reason && element("p", "", `To review: ${reason}`));
 }
 
+// A long trace would push all else off the screen, so it folds away behind its last picture.
+function thinking(thoughts = [], unfolded) {
+  const length = thoughts.reduce((sum, one) => sum + (one.text?.length ?? 0), 0);
+  if (unfolded || (thoughts.length <= SHORT_TRACE && length <= LONG_TEXT / 2)) return thoughts.map(step);
+  const pictured = thoughts.findLast((one) => one.images);
+  const whole = element("details", "steps", element("summary", "", `Thoughts (${thoughts.length})`), thoughts.map(step));
+  return [whole, pictured && step({ kind: pictured.kind, images: pictured.images })];
+}
+
 function outcome(result) {
   if (result.status !== "ok") return result.status;
   if (result.score === undefined) return "not graded";
@@ -82,9 +91,9 @@ function column(item, index) {
   ];
   return element("div", `trace ${change ?? ""}`,
     element("h4", "", name, element("span", `chip ${TONES[change ?? result.score] ?? ""}`, change && `${change}: `, outcome(result))),
-    !result.cells?.[1] && element("p", "prediction", result.prediction),
-    (result.cells ?? []).map(cell),
-    (result.thoughts ?? []).map(step),
+    !result.cells?.[1] && element("p", result.prediction?.length > 40 ? "prediction long" : "prediction", result.prediction),
+    result.cells?.map(cell) ?? (result.missed && element("p", "note", `Wrong: ${result.missed.join(", ")}`)),
+    thinking(result.thoughts, item.id === state.item),
     result.reasoning && step({ kind: "reasoning", text: result.reasoning }),
     result.reply && result.reply !== result.prediction && step({ kind: "reply", text: result.reply }),
     result.error && step({ kind: "error", text: result.error }),
@@ -193,7 +202,8 @@ function showExample() {
   const chosen = strategies.indexOf(advised);
   const better = chosen < 0 ? [] : items.filter((item) => passes(item, "better", chosen));
   const right = better.filter((item) => item.results[chosen].score === 1);
-  const example = right.find((item) => item.results[chosen].crops) ?? right[0] ?? better[0];
+  const sure = right.filter((item) => !passes(item, "doubted", chosen));
+  const example = sure.find((item) => item.results[chosen].crops) ?? sure[0] ?? right[0] ?? better[0];
   if (example) byId("example").append(element("h3", "", `An item on which ${advised} did better`), card(example, chosen));
 }
 

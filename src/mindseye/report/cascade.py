@@ -34,7 +34,6 @@ def _lift(way: Way) -> list[str]:
 
 
 def notes(cascade: CascadeSummary) -> Iterator[str]:
-    yield cascade.headline
     if cascade.passed_on:
         yield (
             f"Of the cells, {cascade.first} left {wording.percent(cascade.cells_passed_on)} to "

@@ -26,7 +26,7 @@ _TYPES = {
     },
     "score": "double",
     "cached_tokens": "int64",
-    **dict.fromkeys(["image_ids", "file", "evidence", "box"], "string"),
+    **dict.fromkeys(["image_ids", "file", "evidence", "box", "answered_by"], "string"),
 }
 
 
@@ -35,8 +35,10 @@ def rows(
 ) -> Iterator[dict[str, Any]]:
     """Strategy by strategy, in the order of the items. The traces behind the controls are left out."""
     wanted = None if ids is None else set(ids)
-    prices = folder.facts.prices
+    facts = folder.facts
+    prices, seconds = facts.prices, {one.second for one in facts.cascades.values()}
     for strategy in chosen_strategies(folder, strategies):
+        model = (facts.fallback if strategy in seconds else facts.settings).get("model")
         for outcome in folder.outcomes(strategy):
             if wanted is not None and outcome.id not in wanted:
                 continue
@@ -66,6 +68,7 @@ def rows(
                 "file": "\n".join(example.files) or None,
                 "evidence": f"images/{crop.picture.digest}" if crop else None,
                 "box": crop.box if crop else None,
+                "answered_by": outcome.handover.answered_by if outcome.handover else model,
             }
 
 

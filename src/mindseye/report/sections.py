@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mindseye.io.terminal import Table
-from mindseye.report import tables
+from mindseye.report import cascade, tables
 from mindseye.verdict import wording
 from mindseye.verdict.summary import Rate, Ratings, Score, Summary
 from mindseye.verdict.wording import percent
@@ -24,6 +24,15 @@ def sections(summary: Summary) -> list[Section]:
             "accuracy", summary.measure.capitalize(), tables.accuracy(summary), tables.grading_notes(summary)
         ),
         Section("lifts", "Lifts", tables.lifts(summary), tables.lift_notes(summary)),
+        *(
+            Section(
+                "cascade" + f"-{at}" * bool(at),
+                f"Does {one.strategy} pay?",
+                cascade.table(one),
+                cascade.notes(one),
+            )
+            for at, one in enumerate(summary.cascades)
+        ),
         *(make(summary) for make in (_fields, _confidence, _checks, _pages, _evidence, _fitting)),
         *(section for ratings in summary.ratings for section in _ratings(ratings)),
     ]

@@ -37,7 +37,8 @@ def verdict(summary: Summary) -> list[str]:
     for finding in summary.findings:
         for detail in finding.details:
             by_detail.setdefault(detail, []).append(finding.strategy)
-    points = [f"{wording.listed(names)}: {detail}" for detail, names in by_detail.items()]
+    points = [one.headline for one in summary.cascades]
+    points += [f"{wording.listed(names)}: {detail}" for detail, names in by_detail.items()]
     points += [" ".join([one.headline, *one.details]) for one in summary.ablations]
     points += filter(None, [tables.missing_controls(summary)])
     return [*paragraphs(filter(None, [summary.advice])), *paragraphs(points, "- ")]

@@ -106,9 +106,13 @@ def advise(
 ) -> tuple[str | None, str | None]:
     """A run's strategy to use, and the words that say so."""
     unit = results.unit
+    # Two models' tokens do not add up to a cost. Then the less of the second, the cheaper.
+    unknown = results.on_fallback if unit == "tokens" else ()
+    alone = set(results.on_fallback) - set(results.cascades)
+    sides = sorted(sides_of(results).items(), key=lambda one: (one[0] != results.baseline, one[0] in alone))
     options = [
-        Option(name, side, strategies[name].cost[unit] if unit else None, unit)
-        for name, side in sorted(sides_of(results).items(), key=lambda one: one[0] != results.baseline)
+        Option(name, side, strategies[name].cost[unit] if unit and name not in unknown else None, unit)
+        for name, side in sides
         if is_for_use(name, side)
     ]
     if not (options and comparisons):

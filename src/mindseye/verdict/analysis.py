@@ -14,6 +14,7 @@ from mindseye.store.facts import Data, Facts, Fitting
 from mindseye.verdict import factors, wording
 from mindseye.verdict.ablations import ablation_pairs, read_ablations
 from mindseye.verdict.advice import advise
+from mindseye.verdict.cascade import Cascade, cascades_in
 from mindseye.verdict.cells import LabelledCells
 from mindseye.verdict.comparing import score, slices
 from mindseye.verdict.controls import Ladder, ladders, same_answers
@@ -59,7 +60,7 @@ def take_look(
 ) -> list[Comparison]:
     """Count a look at these results against the folder's 5%. `whole` if the data has no further items."""
     results = load(folder, strategies, ids)
-    pairs = list(filter(only, _pairs(results, ladders(folder, results))[1]))
+    pairs = list(filter(only, _pairs(results, ladders(folder, results), cascades_in(folder, results))[1]))
     ledger = Ledger(folder.facts.looks or [], results)
     ledger.record(pairs, whole=whole, sequential=sequential)
     folder.record(Facts(looks=ledger.looks))
@@ -68,9 +69,11 @@ def take_look(
 
 def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
     controls = ladders(folder, results)
-    matches, pairs = _pairs(results, controls)
+    cascades = cascades_in(folder, results)
+    matches, pairs = _pairs(results, controls, cascades)
     order = list(results.strategies)
-    comparisons = Ledger(folder.facts.looks, results).judge(pairs)
+    judged = Ledger(folder.facts.looks, results).judge(pairs)
+    comparisons = [one for one in judged if one.kind != "cascade"]
     failures = {name: tool_failures(folder, results, name) for name in order}
     compared = {pair.strategy for pair in pairs} | {match.strategy for match in matches}
     findings = [
@@ -118,6 +121,7 @@ def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
         curves={ladder.name: ladder.curve() for ladder in controls},
         control_cost=itemise(control_cost, results.prices) if controls else None,
         control_errors=sum(column.statuses["error"] for column in results.controls.values()),
+        cascades=tuple(one.summary(judged) for one in cascades),
         ablations=read_ablations(results, comparisons),
         categories=slices(results, parts),
         difficulty=factors.by_difficulty(results, facts.descriptions),
@@ -128,16 +132,19 @@ def analyse(folder: RunFolder, results: Scoresheet) -> Summary:
     )
 
 
-def _pairs(results: Scoresheet, controls: list[Ladder]) -> tuple[list[Match], list[Pair]]:
+def _pairs(
+    results: Scoresheet, controls: list[Ladder], cascades: list[Cascade]
+) -> tuple[list[Match], list[Pair]]:
     sides = sides_of(results)
     matches, pairs = [], against_baseline(results, sides, slice(None))
     for name, column in results.strategies.items():
-        for ladder in controls if name != DIRECT else ():
+        for ladder in controls if name != DIRECT and name not in results.on_fallback else ():
             match, side = ladder.match(name, sides[name].scores, column.cost(results.unit))
             matches.append(match)
             if side is not None:
                 kind: Kind = "upper bound" if ladder.upper_bound else "control"
                 pairs.append(Pair(name, ladder.name, kind, sides[name], side, results.clusters))
+    pairs += [pair for cascade in cascades for pair in cascade.pairs()]
     order = list(results.strategies)
     return matches, sorted(
         [*pairs, *ablation_pairs(results, sides)], key=lambda pair: order.index(pair.strategy)
@@ -162,7 +169,8 @@ def _strategy(
     coverage = cells.coverage()
     curve = coverage.curve()
     targets = [results.target] if results.target else USUAL_TARGETS if curve else ()
-    thresholds = [coverage.threshold(target) for target in targets]
+    # Another threshold would pass other cells on, so a cascade's own results cannot vouch for one.
+    thresholds = [coverage.threshold(target) for target in targets if name not in results.cascades]
     return StrategySummary(
         **dict(
             score(column.scores, results.clusters, results.tested(column.scores), min(levels, default=ALPHA))
@@ -181,7 +189,7 @@ def _strategy(
         evidence=evidence_of(folder, results, name),
         pages=evidence_pages_of(folder, results, name),
         fields=cells.by_field(),
-        checks=cells.by_check(),
+        checks={} if name in results.cascades else cells.by_check(),
         fitting=_fit_cost(folder.facts.fits.get(name), results),
         coverage=curve,
         thresholds=tuple(one for one in thresholds if isinstance(one, Cutoff)),

@@ -89,7 +89,9 @@ def save_route(
         raise InputError("--budget is a share of the best strategy's cost, such as 0.75.")
     if folds < 2:
         raise InputError("--folds is 2 or more.")
-    specs = _candidates(chosen_strategies(folder), wanted)
+    specs = _candidates(
+        [one for one in chosen_strategies(folder) if one not in folder.facts.on_fallback], wanted
+    )
     learned = learn_route(folder, list(specs), budget=budget, folds=folds, seed=seed)
     routes = {category: specs[choice.strategy] for category, choice in learned.routes.items()}
     with replacing(out) as partial:

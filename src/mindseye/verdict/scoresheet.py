@@ -144,6 +144,10 @@ class Scoresheet:
     """The ids of those that have evidence pages."""
     by_group: bool = False
     target: float | None = None
+    on_fallback: Collection[str] = ()
+    """The strategies that a second model had a part in. The controls run on the first."""
+    cascades: Collection[str] = ()
+    """Those of them that give it only what is in doubt."""
 
     def tested(self, scores: Floats) -> Floats:
         """As the tests take them. By group, its first item holds the product of all, and the rest NaN."""
@@ -210,6 +214,7 @@ def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[st
     own = {name: column(name) for name in chosen_strategies(folder, strategies)}
     controls = {name: column(name) for name in folder.strategies() if is_control(name)}
     controls = {name: results for name, results in controls.items() if results.statuses}
+    matched = [one for name, one in own.items() if not controls or name not in facts.on_fallback]
     whole = [group for group in dict.fromkeys(groups) if group is not None and group not in cut_groups]
     numbers: dict[str | None, int] = {group: number for number, group in enumerate(whole)}
     return Scoresheet(
@@ -220,7 +225,9 @@ def load(folder: RunFolder, strategies: Sequence[str] | None, ids: Collection[st
         strategies=own,
         controls=controls,
         prices=prices,
-        unit=_unit([*own.values(), *controls.values()], prices),
+        unit=_unit([*matched, *controls.values()], prices),
+        on_fallback=facts.on_fallback,
+        cascades=tuple(facts.cascades),
         boxed=boxed,
         paged=paged,
         by_group=facts.score_by == "group",

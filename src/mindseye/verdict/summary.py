@@ -9,7 +9,7 @@ from mindseye.core.record import Record
 from mindseye.core.units import Unit
 
 Verdict = Literal["helps", "hurts", "no evidence"]
-Kind = Literal["baseline", "control", "upper bound", "ablation"]
+Kind = Literal["baseline", "control", "upper bound", "ablation", "cascade"]
 Reading = Literal["content", "presence", "cannot tell"]
 Cost = dict[str, int | float | None]
 """The fields of `Usage`, with `tokens` and `money`. None is unknown."""
@@ -248,6 +248,37 @@ class Ratings(Record):
     cost: Cost | None
 
 
+class Way(Record):
+    """A cascade, or another use of its two models."""
+
+    score: float | None
+    low: float | None
+    high: float | None
+    cost: float | None
+    """The mean for an item."""
+    lift: Comparison | None
+    """The cascade's over this."""
+
+
+class CascadeSummary(Record):
+    strategy: str
+    first: str
+    second: str
+    """The models."""
+    items: int
+    left_out: int
+    passed_on: float
+    """The share of the items of which any cell was."""
+    passed_on_low: float
+    passed_on_high: float
+    cells_passed_on: float
+    cells_to_review: float
+    unit: Unit | None
+    ways: dict[str, Way]
+    """first, second, random and cascade."""
+    headline: str
+
+
 class Summary(Record):
     unfinished: str | None = None
     """What is missing, if the run did not reach its end."""
@@ -275,6 +306,7 @@ class Summary(Record):
     control_cost: Cost | None
     control_errors: int
     ablations: tuple[Ablation, ...]
+    cascades: tuple[CascadeSummary, ...] = ()
     categories: tuple[Slice, ...]
     difficulty: Breakdown | None
     vbp: Breakdown | None

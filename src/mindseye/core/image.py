@@ -40,7 +40,7 @@ class Image(Record):
     document: str | None = Field(default=None, pattern="^[0-9a-f]{32}$")
     """The digest of the PDF or TIFF from which the page is rendered when it is needed."""
     # Private, since a file's name can give the answer away to a strategy.
-    _source: Path | bytes | DocumentFile | None = PrivateAttr(default=None)
+    _source: Path | bytes | DocumentFile | PIL.Image.Image | None = PrivateAttr(default=None)
 
     @classmethod
     def open(cls, source: "ImageLike") -> "Image":
@@ -79,7 +79,7 @@ class Image(Record):
         # Small print keeps its weight better if it is rendered at twice the size and then scaled down.
         drawn = (2 * size[0], 2 * size[1])
         whole = _read(self, drawn) if drawn[0] < self.width and pdf_of(self) else _load(self)
-        return whole.resize(size, PIL.Image.Resampling.LANCZOS)
+        return whole.resize(size, PIL.Image.Resampling.LANCZOS, reducing_gap=2)
 
     def cropped(self, xyxy: tuple[int, int, int, int]) -> PIL.Image.Image:
         """A part, in pixels, without a copy of the whole."""
@@ -140,6 +140,20 @@ def file_bytes(image: Image) -> bytes:
 def shared_pixels(image: Image) -> PIL.Image.Image:
     """With no copy made, so they must not be changed."""
     return _load(image)
+
+
+def preview(image: Image, size: tuple[int, int]) -> PIL.Image.Image:
+    """Fresh pixels for a person to look at: a little softer than `resized`, and several times quicker."""
+    if pdf_of(image):
+        return _read(image, size)
+    return _load(image).resize(size, PIL.Image.Resampling.HAMMING, reducing_gap=1)
+
+
+def holding(pixels: PIL.Image.Image) -> Image:
+    """An image that keeps these very RGB pixels, unencoded. It suits a picture that is shown and dropped."""
+    image = Image(digest=_pixel_digest(pixels), width=pixels.width, height=pixels.height)
+    image._source = pixels
+    return image
 
 
 def has_pixels(image: Image) -> bool:
@@ -226,6 +240,8 @@ def _read(image: Image, size: tuple[int, int]) -> PIL.Image.Image:
     source = image._source
     if source is None:
         raise InputError(f"Image {image.digest} has no pixels. Make images with Image.open.")
+    if isinstance(source, PIL.Image.Image):
+        return source
     with nameless_errors(image):
         if isinstance(source, DocumentFile):
             return source.pixels(image.page or 1, size)

@@ -7,7 +7,7 @@ import PIL.Image
 import PIL.ImageDraw
 import PIL.ImageFont
 
-from mindseye.core.image import Box, Image
+from mindseye.core.image import Box, Image, holding, preview
 from mindseye.documents.turning import turned_back
 
 COLOURS = ("#e6194b", "#0050d0", "#00802b", "#911eb4", "#c85a00", "#007c80", "#c000a0", "#6b5b00")
@@ -29,12 +29,12 @@ def marked(image: Image, boxes: Sequence[Box], turn: int = 0) -> Image:
     size = max(1, round(width * scale)), max(1, round(height * scale))
     whole = (width, height) == (image.width, image.height)
     canvas = (
-        image.resized(size) if whole else image.cropped(window).resize(size, PIL.Image.Resampling.LANCZOS)
+        preview(image, size) if whole else image.cropped(window).resize(size, PIL.Image.Resampling.LANCZOS)
     )
     canvas = canvas.rotate(turn, expand=True)
     places = [turned_back(_within(box, image, window), image, -turn).xyxy(*canvas.size) for box in boxes]
     _draw(canvas, places, [box.label for box in boxes])
-    return Image.open(canvas).model_copy(update={"page": image.page})
+    return holding(canvas).model_copy(update={"page": image.page})
 
 
 def _window(image: Image, boxes: Sequence[Box]) -> tuple[int, int, int, int]:

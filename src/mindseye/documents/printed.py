@@ -26,21 +26,29 @@ _SPACE, _WIDEST_SPACE = 0.5, 0.85
 _LETTER_HEIGHTS, _ROOM = (7, 160), 24
 
 
-def printed_lines(page: Image, reader: Reader) -> list[Line]:
+def printed_lines(page: Image, reader: Reader) -> tuple[list[Line], PIL.Image.Image]:
+    """With the rendering that they lie on, which has fewer pixels than the page unless it is a scan."""
     scale = _SCALE if page.width * page.height < _POSTER_PIXELS else 1
     size = max(1, round(page.width * scale)), max(1, round(page.height * scale))
     file = pdf_of(page)
     assert file is not None
     with nameless_errors(page), file.pdf_page(page.page or 1) as opened:
-        whole = pdf.render(opened, size)
-        words = pdf_text.words(opened, size)
-        bare = pdf_text.without_text(opened, size) if words else whole
+        whole = pdf.render(opened, size) if pdf_text.has_painted_text(opened) else None
+        words = pdf_text.words(opened, size) if whole else []
+        bare = pdf_text.without_text(opened, size) if words else None
+    if whole is None or bare is None:
+        return _as_a_scan(page, reader)
     inked = np.asarray(PIL.ImageChops.difference(whole, bare).convert("L")) > _FAINTEST
     words = truthful(_alone([word for word in words if _shows(word, inked)]), whole, reader)
     if not words or _is_set_downward(words):
-        return reader.lines(shared_pixels(page))
+        return _as_a_scan(page, reader)
     lines = [*_cells(words, np.asarray(bare.convert("L"))), *_read_rest(_without(words, whole, bare), reader)]
-    return [line.at(line.corners * (page.width / size[0], page.height / size[1])) for line in lines]
+    return lines, whole
+
+
+def _as_a_scan(page: Image, reader: Reader) -> tuple[list[Line], PIL.Image.Image]:
+    pixels = shared_pixels(page)
+    return reader.lines(pixels), pixels
 
 
 def _shows(word: Word, inked: Mask) -> bool:

@@ -16,13 +16,15 @@ def read_page(page: Image, reader: Reader) -> ToolResult:
     if pdf_of(page):
         from mindseye.documents.printed import printed_lines
 
-        lines = printed_lines(page, reader)
+        lines, pixels = printed_lines(page, reader)
     else:
-        lines = reader.lines(shared_pixels(page))
+        lines = reader.lines(pixels := shared_pixels(page))
     turn = turn_of(lines)
     upright = turned(page, turn)
-    lines = [line.at(turned_corners(line.corners, (page.width, page.height), turn)) for line in lines]
-    rows, unread = in_order(with_checkboxes(lines, shared_pixels(upright)))
+    lines = [line.at(turned_corners(line.corners, pixels.size, turn)) for line in lines]
+    pixels = pixels.rotate(turn, expand=True) if turn else pixels
+    scale = upright.width / pixels.width, upright.height / pixels.height
+    rows, unread = in_order([line.at(line.corners * scale) for line in with_checkboxes(lines, pixels)])
     return ToolResult(
         text="\n".join(row.text for row in rows) or NO_TEXT,
         regions=tuple(

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import chain, compress, islice
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import PIL.Image
@@ -49,15 +50,30 @@ def plain_text(page: Any) -> str:
     return "\n".join(filter(None, (_plain(line).strip() for line in lines)))
 
 
+def has_painted_text(page: Any) -> bool:
+    """A scan has none, even if a scanner laid its own reading over it."""
+    texts = (item for item, kind, _ in _objects(page.raw) if kind == raw.FPDF_PAGEOBJ_TEXT)
+    return any(raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE for item in texts)
+
+
 def words(page: Any, size: Size) -> list[Word]:
     """Placed on the page as it is rendered at `size`."""
     _drop_hidden(page)
     to_pixels = _page_to_pixels(page, size)
     with closing(page.get_textpage()) as text:
-        found = [_word(letters, to_pixels) for letters in _runs(_letters(text.raw))]
-    return [
-        word for word in found if ((word.corners.mean(axis=0) > 0) & (word.corners.mean(axis=0) < size)).all()
-    ]
+        runs = list(_runs(_letters(text.raw)))
+    corners = np.reshape([_corners(letters) for letters in runs], (-1, 4, 3)) @ to_pixels
+    on_page = ((corners.mean(axis=1) > 0) & (corners.mean(axis=1) < size)).all(axis=1)
+    shapes = [[letter.ink for letter in letters if min(letter.glyph[2:]) > 0] for letters in runs]
+    ends = np.reshape(list(chain(*shapes)), (-1, 2, 2)) @ to_pixels[:2] + to_pixels[2]
+    inks = iter(
+        np.hstack([np.floor(ends.min(axis=1)), np.ceil(ends.max(axis=1))]).clip(0).astype(int).tolist()
+    )
+    found = (
+        _word(letters, place, list(islice(inks, len(own))))
+        for letters, place, own in zip(runs, corners, shapes, strict=True)
+    )
+    return list(compress(found, on_page))
 
 
 def without_text(page: Any, size: Size) -> PIL.Image.Image:
@@ -141,8 +157,7 @@ def _bounds(item: Any, matrix: Any) -> Bounds:
     return matrix.on_rect(*bounds) if matrix else bounds
 
 
-@dataclass(frozen=True)
-class _Letter:
+class _Letter(NamedTuple):
     """In points, along its baseline and up from it."""
 
     glyph: Glyph
@@ -214,21 +229,22 @@ def _follows(last: _Letter, letter: _Letter) -> bool:
     return last.start - _STEP_BACK * height < letter.start < last.end + gap * height
 
 
-def _word(letters: list[_Letter], to_pixels: NDArray[np.float64]) -> Word:
+def _corners(letters: list[_Letter]) -> list[tuple[float, float, int]]:
     tallest = max(letters, key=lambda letter: letter.height)
     start, end = min(letter.start for letter in letters), max(letter.end for letter in letters)
     top, bottom = tallest.base + 0.8 * tallest.height, tallest.base - 0.2 * tallest.height
     cos, sin = math.cos(tallest.angle), math.sin(tallest.angle)
-    corners = [
+    return [
         (along * cos - up * sin, along * sin + up * cos, 1)
         for along, up in ((start, top), (end, top), (end, bottom), (start, bottom))
     ]
-    text = _plain("".join(letter.glyph[1] for letter in letters))
-    shapes = [letter.ink for letter in letters if min(letter.glyph[2:]) > 0]
-    ends = np.reshape(shapes, (-1, 2, 2)) @ to_pixels[:2] + to_pixels[2]
-    inks = np.hstack([np.floor(ends.min(axis=1)), np.ceil(ends.max(axis=1))]).clip(0).astype(int).tolist()
+
+
+def _word(letters: list[_Letter], corners: NDArray[np.float64], inks: list[list[int]]) -> Word:
     glyphs = tuple(letter.glyph for letter in letters)
-    return Word(text, np.array(corners) @ to_pixels, glyphs, inks, letters[0].space == "written")
+    return Word(
+        _plain("".join(glyph[1] for glyph in glyphs)), corners, glyphs, inks, letters[0].space == "written"
+    )
 
 
 def _plain(text: str) -> str:

@@ -1,6 +1,7 @@
 """What a cell's text says about its part in the page."""
 
 import re
+from functools import lru_cache
 
 from mindseye.documents.lines import CJK, runs_leftward
 
@@ -21,6 +22,7 @@ _STREET_OR_POSTCODE = re.compile(
 _UNFINISHED = re.compile(r"([,&/]|\w-|\b(and|or|of|for|with|the|to|in|on))$", re.I)
 
 
+@lru_cache(maxsize=4096)
 def is_figure(text: str) -> bool:
     """An amount, a date or a code."""
     digits = sum(character.isdigit() for character in text)
@@ -29,7 +31,7 @@ def is_figure(text: str) -> bool:
 
 
 def is_wordy(text: str) -> bool:
-    return not is_figure(text) and sum(character.isalpha() for character in text) > 3
+    return not is_figure(text) and sum(map(str.isalpha, text)) > 3
 
 
 def is_currency(text: str) -> bool:

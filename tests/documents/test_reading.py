@@ -70,6 +70,11 @@ def test_a_page_that_was_taken_for_upright_is_turned_over_once_nothing_reads(rea
     assert (result.turn, result.text.count("Delivered")) == (180, 8)
 
 
+def test_a_plainly_upright_page_is_not_tested_for_a_turn(read, monkeypatch):
+    monkeypatch.setattr("mindseye.tools.networks.ppocr.Networks.upside_down", None)
+    assert call(read, page([("Station Road Tea Rooms",), *BILL])).text.splitlines()[1:] == ROWS
+
+
 def test_a_word_on_its_side_is_read_and_turns_no_photograph(read):
     result = call(read, Image.open(printed([("HOTEL",)]).rotate(90, expand=True)))
     assert (result.text, result.turn) == ("HOTEL", 0)
@@ -145,38 +150,49 @@ def test_a_reader_that_cannot_be_had_stops_even_a_run_that_could_do_without(opti
         prepared(["auto"], **options)
 
 
-def test_reading_needs_no_torch_and_turns_telemetry_off(tmp_path):
-    program = (
-        "import asyncio, os, sys; from mindseye.tools.read import read_tool; import mindseye.api;"
-        "assert 'onnxruntime' not in sys.modules; asyncio.run(read_tool().prepare());"
-        "assert os.environ['ORT_DISABLE_TELEMETRY'] == '1' and 'torch' not in sys.modules"
-    )
-    bare = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
-    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", program], env=bare | home, check=True)
-    assert not list(tmp_path.rglob("Microsoft"))
+FIRST_READING = """
+import asyncio, sys, PIL.Image
+from mindseye.core.image import Image
+from mindseye.tools.read import read_tool
+import mindseye.api
+
+assert "openvino" not in sys.modules
+# A socket is refused here, and so never opened, even if the code under test is wrong.
+def watch(event, _):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "os.fork", "subprocess.Popen"):
+        print(event)
+        raise OSError(event)
+sys.addaudithook(watch)
+print(asyncio.run(read_tool()(Image.open(sys.argv[1]), {})).text)
+assert not {"torch", "openvino_telemetry", "openvino.tools.ovc"} & set(sys.modules)
+"""
+
+
+def test_a_first_reading_needs_no_torch_or_bfloat16_and_writes_and_sends_nothing(tmp_path):
+    printed(BILL).save(tmp_path / "bill.png")
+    (home := tmp_path / "home").mkdir()
+    # None of the variables by which OpenVINO knows a CI job, or a user who has opted out.
+    kept = {name: value for name, value in os.environ.items() if name in ("PATH", "PYTHONPATH")}
+    older_cpu = {"OV_CPU_MAX_ISA": "AVX2", "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    bare = kept | older_cpu | {"HOME": str(home), "TMPDIR": str(home)}
+    command = [sys.executable, "-c", FIRST_READING, tmp_path / "bill.png"]
+    done = subprocess.run(command, env=bare, cwd=home, check=True, capture_output=True, text=True)
+    assert (done.stdout.splitlines(), done.stderr, list(home.iterdir())) == (ROWS, "", [])
 
 
 @pytest.mark.parametrize(
     ("step", "shape"), [("find", (1, 3, 320, 320)), ("read", (1, 3, 48, 320)), ("flip", (1, 3, 48, 192))]
 )
 def test_the_flops_charged_are_those_of_the_networks_graphs(step, shape):
-    import onnx
+    from mindseye.tools.networks import ppocr, runtime
 
-    from mindseye.tools.networks import ppocr
-
-    network = onnx.load(ppocr.files()[step])
-    graph, source = network.graph, network.graph.input[0].name
-    products = [node for node in graph.node if node.op_type in ("Conv", "ConvTranspose", "MatMul", "Gemm")]
-    shapes = {weight.name: tuple(weight.dims) for weight in graph.initializer} | {source: shape}
-    wanted = sorted({name for node in products for name in (*node.input[:2], node.output[0])} - set(shapes))
-    graph.output.extend(onnx.ValueInfoProto(name=name) for name in wanted)
-    session = ppocr.onnxruntime.InferenceSession(network.SerializeToString())
-    values = session.run(wanted, {source: np.zeros(shape, np.float32)})
-    shapes |= {name: value.shape for name, value in zip(wanted, values, strict=True)}
+    network = runtime.openvino.Core().read_model(ppocr.files()[step])
+    network.reshape(list(shape))
     flops = 0
-    for node in products:
-        rows, weights, output = (shapes[name] for name in (*node.input[:2], node.output[0]))
-        each = math.prod(weights[1:]) if "Conv" in node.op_type else rows[-1]
-        flops += 2 * each * math.prod(rows if node.op_type == "ConvTranspose" else output)
+    for node in network.get_ops():
+        if "Convolution" in (kind := node.get_type_name()) or kind == "MatMul":
+            ends = (end.get_partial_shape() for end in (*node.input_values(), node.output(0)))
+            rows, weights, output = ([max(1, edge) for edge in end.get_min_shape()] for end in ends)
+            each = output[-1] if kind == "MatMul" else math.prod(weights[2 if "Group" in kind else 1 :])
+            flops += 2 * each * math.prod(output if kind.endswith("Convolution") else rows)
     assert flops / math.prod(shape[2:]) == pytest.approx(ppocr.FLOPS_PER_PIXEL[step], rel=0.01)

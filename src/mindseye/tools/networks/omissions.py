@@ -28,7 +28,7 @@ def has_omissions(strip: PIL.Image.Image, read: Spelling) -> bool:
     dark, ground, light = np.percentile(grey, (2, 50, 98))
     middle = (dark + light) / 2
     ink = grey < middle if ground > middle else grey > middle
-    places = (read.steps + 0.5) * STEP
+    places = read.places
     reaches = np.array([_reach(character) for character in read.text])
     silences = np.diff([-np.inf, *places, np.inf])
     marks = blots(ink)

@@ -1,23 +1,21 @@
 """RapidOCR's networks, which its wheel holds: one finds lines, one reads them, one tells which way up."""
 
-import os
+import math
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-# It is read at the import, and without it a device id is stored and sent.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
 import numpy as np
-import onnxruntime
 import PIL.Image
 import rapidocr
 from numpy.typing import NDArray
-from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
-from mindseye.documents.lines import Corners
+from mindseye.documents.lines import STRIP_HEIGHT, Corners
 from mindseye.errors import InputError
+from mindseye.tools.networks.runtime import ANY, Network, threads
 
 FILES = {
     "find": "PP-OCRv6_det_small.onnx",
@@ -29,63 +27,77 @@ FLOPS_PER_PIXEL = {"find": 21_160, "read": 142_200, "flip": 3_540}
 STRIDE = 32
 STEP = 8
 """The reading network speaks once for this many pixels of a line."""
-LEAST_LINE_WIDTH = 96
+# A new width takes as long to compile as two lines do to read, so a line is padded to one of a few.
+# Squeezing it would cost less, but then spaces and repeated digits are lost.
+LEAST_LINE_WIDTH, WIDTH_RATIO = 96, 1.1
 FLIP_WIDTH = 192
-MOST_THREADS = 8
 MOST_LINES = 20_000
+_BLANK = 128
 
 
 @dataclass(frozen=True)
 class Spelling:
     text: str
-    steps: NDArray[np.intp]
-    """Where along the line each character is."""
+    places: NDArray[np.float64]
+    """Where along the strip each character is, in pixels."""
     score: float
 
 
 class Networks:
     def __init__(self) -> None:
         self.flops, self._counting = 0, threading.Lock()
-        # A page is searched by all cores together, in memory that is kept. A line is too small to share.
-        self._sessions = {
-            step: _session(path, threads() if step == "find" else 1, keep_memory=step == "find")
-            for step, path in files().items()
+        paths, compiling = files(), ThreadPoolExecutor(threads())
+        # A page is searched by all cores together. A line is too small to share.
+        self._compiled = {
+            "read": compiling.submit(Network, paths["read"], (STRIP_HEIGHT, ANY), streams=threads()),
+            "find": compiling.submit(Network, paths["find"], (ANY, ANY)),
+            "flip": compiling.submit(Network, paths["flip"], (STRIP_HEIGHT, FLIP_WIDTH)),
         }
-        characters = self._sessions["read"].get_modelmeta().custom_metadata_map["character"].splitlines()
-        self.alphabet = ["", *characters, " "]
-        self._outlines = DBPostProcess(
-            thresh=0.3, box_thresh=0.5, max_candidates=MOST_LINES, unclip_ratio=1.6, use_dilation=True
-        )
+        compiling.shutdown(wait=False)
+        self.alphabet = ["", *self._compiled["read"].result().notes["character"].splitlines(), " "]
 
     def chances_of_print(self, pixels: PIL.Image.Image) -> NDArray[np.float32]:
         """[height, width], both of which are multiples of `STRIDE`."""
-        chances: NDArray[np.float32] = self._run("find", pixels, pixels.width)[0, 0]
+        chances: NDArray[np.float32] = self._run("find", pixels, pixels.width)[0].copy()
         return chances
 
     def outlines(self, chances: NDArray[np.float32]) -> list[Corners]:
-        quads, _ = self._outlines(chances[None, None], chances.shape)
+        quads, _ = self._outliner(chances[None, None], chances.shape)
         return list(quads.astype(np.float64))
 
     def read(self, strip: PIL.Image.Image) -> Spelling:
-        chances = self._run("read", strip, max(strip.width, LEAST_LINE_WIDTH))[0]  # [steps, alphabet]
+        chances = self._run("read", strip, padded_width(strip.width))  # [steps, alphabet]
         best = chances.argmax(axis=1)
         steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
         text = "".join(self.alphabet[index] for index in best[steps])
-        return Spelling(text, steps, float(chances[steps, best[steps]].mean()) if text else 0)
+        return Spelling(text, (steps + 0.5) * STEP, float(chances[steps, best[steps]].mean()) if text else 0)
 
     def upside_down(self, strip: PIL.Image.Image) -> float:
         start = max(0, (strip.width - FLIP_WIDTH) // 2)
         middle = strip.crop((start, 0, min(strip.width, start + FLIP_WIDTH), strip.height))
-        return float(self._run("flip", middle, FLIP_WIDTH)[0, 1])
+        return float(self._run("flip", middle, FLIP_WIDTH)[1])
+
+    @cached_property
+    def _outliner(self) -> Any:
+        from rapidocr.ch_ppocr_det.utils import DBPostProcess  # It is slow to import.
+
+        return DBPostProcess(
+            thresh=0.3, box_thresh=0.5, max_candidates=MOST_LINES, unclip_ratio=1.6, use_dilation=True
+        )
 
     def _run(self, step: str, pixels: PIL.Image.Image, width: int) -> NDArray[np.float32]:
-        batch = np.zeros((1, 3, pixels.height, width), np.float32)
-        batch[0, :, :, : pixels.width] = np.asarray(pixels).transpose(2, 0, 1)[::-1] / np.float32(127.5) - 1
+        bgr = np.frombuffer(pixels.tobytes("raw", "BGR"), np.uint8).reshape(pixels.height, pixels.width, 3)
         with self._counting:
             self.flops += pixels.height * width * FLOPS_PER_PIXEL[step]
-        session = self._sessions[step]
-        output: NDArray[np.float32] = session.run(None, {session.get_inputs()[0].name: batch})[0]
-        return output
+        padding = ((0, 0), (0, width - pixels.width), (0, 0))
+        return self._compiled[step].result()(np.pad(bgr, padding, constant_values=_BLANK))
+
+
+def padded_width(width: int) -> int:
+    padded = LEAST_LINE_WIDTH
+    while padded < width:
+        padded = STEP * math.ceil(padded * WIDTH_RATIO / STEP)
+    return padded
 
 
 def files() -> dict[str, Path]:
@@ -95,18 +107,3 @@ def files() -> dict[str, Path]:
             "This RapidOCR lacks the networks. Install the 'ocr' extra again: pip install '.[ocr]'."
         )
     return paths
-
-
-def threads() -> int:
-    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return int(asked) if asked.isdecimal() and int(asked) else min(os.cpu_count() or 1, MOST_THREADS)
-
-
-def _session(path: Path, threads: int, *, keep_memory: bool) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    options.intra_op_num_threads = threads
-    options.enable_cpu_mem_arena = keep_memory
-    # Threads that wait by spinning take the cores from the model that runs next.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

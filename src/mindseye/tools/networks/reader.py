@@ -16,9 +16,10 @@ from mindseye.documents.turning import NEARLY_ALL, turned_corners
 from mindseye.tools.networks import ppocr
 from mindseye.tools.networks.finding import find_lines
 from mindseye.tools.networks.omissions import has_omissions, with_known_gaps
+from mindseye.tools.networks.runtime import threads
 
 LEAST_SCORE = 0.5
-SURE = 0.9
+SURE, PLAIN = 0.9, 0.96
 # In heights. A box that is this much taller than wide holds print that runs up or down.
 TALL = 2
 LINES_THAT_TELL_THE_TURN = 7
@@ -30,7 +31,7 @@ class BundledReader:
     def __init__(self) -> None:
         self._networks = ppocr.Networks()
         self._alphabet = frozenset(self._networks.alphabet)
-        self._cores = ThreadPoolExecutor(ppocr.threads())
+        self._cores = ThreadPoolExecutor(threads())
 
     @property
     def flops(self) -> int:
@@ -38,11 +39,13 @@ class BundledReader:
 
     def lines(self, pixels: PIL.Image.Image) -> list[Line]:
         quads, lost = find_lines(pixels, self._networks)
-        if turn := self._turn(pixels, quads):
+        quads.sort(key=lambda quad: -np.ptp(quad, axis=0).max())
+        lines = self._read_all(pixels, quads[:LINES_THAT_TELL_THE_TURN])
+        if turn := 0 if _are_plainly_upright(lines) else self._turn(pixels, quads):
             # Found again, so that a turned page gives just what the upright one does.
-            pixels = pixels.rotate(turn, expand=True)
+            pixels, lines = pixels.rotate(turn, expand=True), []
             quads, lost = find_lines(pixels, self._networks)
-        lines = self._read_all(pixels, quads)
+        lines += self._read_all(pixels, quads[len(lines) :])
         if self._reads_only_turned_over(pixels, lines):
             turn, pixels = (turn + 180) % 360, pixels.rotate(180)
             quads, lost = find_lines(pixels, self._networks)
@@ -82,7 +85,7 @@ class BundledReader:
         return Line(" ".join(read.text.split()), quad, read.score, whole)
 
     def _turn(self, pixels: PIL.Image.Image, quads: Sequence[Corners]) -> int:
-        """An upright page pays only for a small network's look at a few words."""
+        """A small network looks at a few words. Where it has doubts, they are read both ways up."""
         boxes = [Line("", quad) for quad in quads]
         wide = [box for box in boxes if box.length > TALL * box.height]
         tall = [box.at(np.roll(box.corners, -1, axis=0)) for box in boxes if box.height > TALL * box.length]
@@ -115,8 +118,7 @@ class BundledReader:
         strip = strip_of(pixels, line.corners)
         pitch = strip.width / len(line.text)
         stood = PIL.Image.new("RGB", (STRIP_HEIGHT * len(line.text), STRIP_HEIGHT))
-        for index, step in enumerate(self._networks.read(strip).steps[: len(line.text)]):
-            middle = (step + 0.5) * ppocr.STEP
+        for index, middle in enumerate(self._networks.read(strip).places[: len(line.text)]):
             character = strip.crop(
                 (max(0, middle - pitch / 2), 0, min(strip.width, middle + pitch / 2), STRIP_HEIGHT)
             )
@@ -160,6 +162,12 @@ class BundledReader:
             ):
                 lines = [line for line in lines if line not in old] + [new]
         return lines
+
+
+def _are_plainly_upright(longest: Sequence[Line]) -> bool:
+    """One line, such as 9999, may read well either way up. Several do not."""
+    level = [line.score for line in longest if abs(line.angle) < math.pi / 4 and line.length > line.height]
+    return len(level) == LINES_THAT_TELL_THE_TURN and mean(level) > PLAIN
 
 
 def _mostly_sure(lines: Sequence[Line]) -> bool:

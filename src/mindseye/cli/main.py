@@ -15,7 +15,20 @@ from mindseye.cli.lab_commands import LAB_COMMANDS
 from mindseye.cli.parsing import WarnsOfRepeats
 from mindseye.errors import MindseyeError
 
-COMMANDS = ("ask", "eval", "study", "predict", "teach", "data", "grade", "report", "export", "route", "serve")
+COMMANDS = (
+    "ask",
+    "eval",
+    "study",
+    "predict",
+    "review",
+    "teach",
+    "data",
+    "grade",
+    "report",
+    "export",
+    "route",
+    "serve",
+)
 """Each is a module here, with a function of its name and perhaps a `Command` class. A group has an `app`."""
 
 

@@ -92,7 +92,7 @@ class Merge:
             ending.set()
             writer.join()
 
-    def write(self, answers: Mapping[Key, Answered], setup: str = "") -> list[dict[str, Any]]:
+    def write(self, answers: Mapping[Key, Answered], setup: str) -> list[dict[str, Any]]:
         """`setup` names what gave the answers."""
         with self._sheet.locked():
             while True:

@@ -1,9 +1,11 @@
 """A sheet that is open for review, while `predict` or a spreadsheet may write it too."""
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,7 @@ from mindseye.datasets.corrections import (
 )
 from mindseye.datasets.forms import Forms
 from mindseye.errors import InputError
-from mindseye.io.files import ChangedMeanwhile, version_of, wait_until_settled
+from mindseye.io.files import ChangedMeanwhile, Version, version_of, wait_until_settled
 from mindseye.io.tables import read_rows
 from mindseye.io.tables.writing import KINDS
 from mindseye.sheet.decisions import Decided, Decision, State, Values, merged
@@ -65,8 +67,8 @@ class OpenSheet:
         """Why the sheet cannot be read or written just now."""
         self.lock, self._syncing = threading.RLock(), threading.Lock()
         self._changes = self._written = 0
-        self.revision = 0
-        """It rises whenever a row or a decision changes."""
+        self.revision = time.time_ns() // 10**6
+        """It rises whenever a row or a decision changes, and from one process to the next."""
         self._has_copy = False
         self._load()
 
@@ -116,12 +118,12 @@ class OpenSheet:
         with self.lock:
             return self._decide(row, kind="skip")
 
-    def undo(self, number: int) -> str:
-        """Gives the row."""
+    def undo(self, number: int) -> str | None:
+        """Gives the row, or None if there is nothing left to undo."""
         self._sync_if_quick()
         with self.lock:
-            if (old := self.decisions.standing.get(number)) is None:
-                raise InputError("That has been undone already.")
+            if (old := self.decisions.standing.get(number)) is None or old.row not in self.rows:
+                return None
             wanted = old.was.values if old.was else {}
             self._decide(old.row, kind="undo", undoes=number, seen=old.wanted, wanted=wanted, was=old.was)
         self._sync_if_quick()
@@ -137,7 +139,7 @@ class OpenSheet:
         key = self.sheet.key_of(entry)
         if not key.item and len(files := self.sheet.files_of(entry)) == 1 and file_of(files[0]).is_file():
             with suppress(OSError):
-                return content_of(file_of(files[0]))[:CONTENT_DIGITS]
+                return _content(file_of(files[0]), version_of(file_of(files[0])))
         return "" if entry.row.values.get("reason") == REPLACED else entry.content
 
     def _decide(self, row: str, **parts: Any) -> int:
@@ -210,6 +212,11 @@ class OpenSheet:
             # The warning stays as long as this differs from the row's own.
             stamp["content"] = "another" if entry.doubt else self.content_now(entry)
         return Rows(self.asked, self.forms, None).kept(entry, {"reason": entry.doubt, STAMP: stamp})
+
+
+@lru_cache(maxsize=256)
+def _content(path: Path, version: Version | None) -> str:
+    return content_of(path)[:CONTENT_DIGITS]
 
 
 def _lacks(read: Entry, decided: Entry) -> bool:

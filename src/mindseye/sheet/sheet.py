@@ -177,7 +177,10 @@ class Sheet:
         """To open. A key's names are spelt one way, which need not be the disk's."""
         names = _names_in(entry.row)
         pairs = zip((self.path.parent / name.strip() for name in names), self._files(names), strict=True)
-        return [typed if os.path.lexists(file_of(typed)) else plain for typed, plain in pairs]
+        return [
+            plain if file_of(plain).exists() and not file_of(typed).exists() else typed
+            for typed, plain in pairs
+        ]
 
     def _files(self, names: Iterable[str]) -> tuple[Path, ...]:
         return tuple(_plain(self.path.parent / name.strip().replace("\\", "/")) for name in names)

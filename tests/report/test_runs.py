@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 
@@ -131,6 +132,21 @@ def test_latex_has_intervals_n_cost_and_notes_and_no_star(latex):
     assert r"zoom & \textbf{100.0} & 75.8 to 100.0 & 12 & - & 100 tokens \\" in text and "*" not in text
     assert "not a test of significance" in text and "ended in an error on 1 of 12 items" in text
     assert "Holm p is corrected" in text
+
+
+def test_latex_of_several_sets_sets_the_details_below_each_score(tmp_path):
+    cells = {
+        Column("a"): Cell(0.5, 0.4, 0.6, 9, cost=5.767e-5, unit="money"),
+        Column("b", "x"): Cell(0.5, 0, 1, 7),
+    }
+    write_tables(tmp_path / "t.tex", [Scoreboard(list(cells), [Row("m", "s", cells)], mean=False)])
+    rows = re.sub(r"\\scriptsize |[{}]", "", (tmp_path / "t.tex").read_text()).splitlines()
+    assert {
+        r"n & 9 & 7 \\",
+        r"s & 50.0 & 50.0 \\",
+        r"95\% interval & 40.0 to 60.0 & 0.0 to 100.0 \\",
+        r"cost & 0.0577 per 1,000 &  \\",
+    } <= set(rows)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")

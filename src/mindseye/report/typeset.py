@@ -1,12 +1,15 @@
 """A table with its title and notes, as Markdown or LaTeX."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from mindseye.io.terminal import Table
 from mindseye.report.scoreboard import Best, Detail, Scoreboard
 from mindseye.report.sections import Section
 
+_HEADING_WIDTH = 12
 _IN_LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {
@@ -42,17 +45,16 @@ class Typesetter(NamedTuple):
         """A box that stands alone or in a `table`. It needs no package, but shrinks to fit with graphicx."""
         _, title, table, notes = _section(shown)
         align = "".join("l" if column in table.text_columns else "r" for column in range(len(table.header)))
-        is_grouped = isinstance(shown, Scoreboard) and len(shown.shown) > len(shown.headings())
-        head = (
-            self._spans(shown) if isinstance(shown, Scoreboard) and is_grouped else [self._row(table.header)]
-        )
+        head, body = [self._row(table.header)], [*map(self._row, table.rows)]
+        if isinstance(shown, Scoreboard) and len(shown.shown) > 1:
+            align, head, body = align[1:], self._headings(shown), [*self._by_model(table)]
         lines = [
             f"% {self._in_latex(title)}",
             r"\noindent\begin{minipage}{\linewidth}\centering",
             r"\providecommand{\resizebox}[3]{#3}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{align}}}",
-            *(r"\hline", *head, r"\hline", *map(self._row, table.rows), r"\hline"),
+            *(r"\hline", *head, r"\hline", *body, r"\hline"),
             r"\end{tabular}}",
             r"\par\smallskip\raggedright\footnotesize",
             *(rf"{self._in_latex(note)}\par" for note in notes),
@@ -60,15 +62,31 @@ class Typesetter(NamedTuple):
         ]
         return "\n".join(lines) + "\n"
 
-    def _spans(self, board: Scoreboard) -> list[str]:
-        """A data set's name above those of its parts."""
-        above, below = ["", ""], ["model", "strategy"]
+    def _headings(self, board: Scoreboard) -> list[str]:
+        """A data set's name stands above those of its parts."""
+        above, below = [""], ["strategy"]
         for data, own in board.headings():
-            above.append(
-                rf"\multicolumn{{{len(own)}}}{{{'c' if own[1:] else 'r'}}}{{{self._in_latex(data)}}}"
-            )
-            below += [column.part or "all" * (len(own) > 1) for column in own]
-        return [" & ".join(above) + r" \\", self._row(below)]
+            if own[0].part or own[1:]:
+                above.append(
+                    rf"\multicolumn{{{len(own)}}}{{c}}{{\hrulefill~{self._in_latex(data)}~\hrulefill}}"
+                )
+                below += [self._stacked(column.part or "all") for column in own]
+            else:
+                above.append("")
+                below.append(self._stacked(data))
+        return [" & ".join(line) + r" \\" for line in (above, below) if any(line)]
+
+    def _stacked(self, heading: str) -> str:
+        words = self._one_line(heading).replace("_", " ")
+        lines = [*map(self._in_latex, textwrap.wrap(words, _HEADING_WIDTH, break_long_words=False))]
+        return r"\shortstack[r]{" + r"\\".join(lines) + "}" if lines[1:] else "".join(lines)
+
+    def _by_model(self, table: Table) -> Iterator[str]:
+        """A model's name gets a line and not a column, to leave the width to the figures."""
+        for model, *cells in table.rows:
+            if model:
+                yield rf"\hline\multicolumn{{{len(cells)}}}{{l}}{{\textit{{{self._in_latex(model)}}}}} \\"
+            yield self._row(cells)
 
     def _row(self, cells: Sequence[str]) -> str:
         return " & ".join(map(self._in_latex, cells)) + r" \\"

@@ -45,17 +45,17 @@ def item_keys(runs: Sequence[Items]) -> list[list[str]]:
 
 
 def _by_content(run: Items, number: int) -> dict[str, _Known]:
-    found, seen = {}, Counter[str]()
+    found, seen, problems = {}, Counter[str](), set()
     for example in run.examples:
         problem = example.problem
-        content = digest_of(
-            [problem.model_dump(mode="json", include={"question", "choices", "images"}), example.answer]
-        )
+        asked = digest_of(problem.model_dump(mode="json", include={"question", "choices", "images"}))
+        problems.add(asked)
+        content = digest_of([asked, example.answer])
         seen[content] += 1
         question = " ".join(problem.question.casefold().split())
         files = frozenset(PureWindowsPath(name).stem.casefold() for name in example.files)
         found[example.id] = _Known(f"{content} {seen[content]}", example.answer, question, files)
-    if run.imported and (len(seen) < len(found) or not all(one.question for one in found.values())):
+    if run.imported and (len(problems) < len(found) or not all(one.question for one in found.values())):
         return {item: one._replace(key=f"{number} {item}") for item, one in found.items()}
     return found
 

@@ -60,7 +60,7 @@ def _name_sets(summaries: Mapping[str, Summary], sets: Sequence[int]) -> dict[st
     for (path, one), number in zip(summaries.items(), sets, strict=True):
         columns.setdefault((number, one.scorer, one.score_by), {})[path] = one
     names = [_name_set(list(runs.values())) for runs in columns.values()]
-    found = {}
+    found: dict[str, str] = {}
     for name, runs in zip(names, columns.values(), strict=True):
         apart = f" ({next(iter(runs))})" * (names.count(name) > 1)
         found |= dict.fromkeys(runs, name + apart)

@@ -150,7 +150,7 @@ class Comparison(Record):
     """The pairs in which the strategy has the higher score."""
     worse: int
     fixed: float
-    """The score that it gained on those, in items."""
+    """The score that it gained in those, summed."""
     broken: float
     p: float
     p_adjusted: float

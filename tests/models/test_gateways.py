@@ -216,6 +216,20 @@ def test_only_the_schema_that_cannot_be_strict_goes_without():
     assert strict == [True, None, None, True]
 
 
+def test_a_server_that_needs_strict_keeps_the_schemas_that_can_have_it():
+    def claude(asked):
+        sent = asked.body.get("response_format", {}).get("json_schema")
+        if sent and not sent.get("strict"):
+            return failure(400, "response_format.json_schema.strict: Field required")
+        return failure(400, "Unsupported schema.") if sent and "maxItems" in sent["schema"] else "{}"
+
+    with MockServer(claude) as server:
+        model = model_on(server)
+        for schema in ({"type": "array", "maxItems": 3}, {"type": "array"}):
+            generate(model, json_schema=schema)
+    assert ["response_format" in one.body for one in server.requests] == [True, True, False, True]
+
+
 def test_confidence_follows_the_bytes_of_split_characters():
     pieces = [(b"\xe2\x82", -4), (b"\xac", -3), (b" 5.\n", -2), (b"Answer:", -1), (b" 5", -0.001)]
     tokens = [{"token": repr(one)[2:-1], "bytes": list(one), "logprob": score} for one, score in pieces]

@@ -143,7 +143,7 @@ class Dialect:
 
 def _scope(name: str, request: Request) -> object:
     """What two requests must share for a rejection of one to hold for the other."""
-    if name == "strict":
+    if name in ("strict", "response_format"):
         return digest_of(request.json_schema)
     if name.startswith("reasoning"):
         return bool(request.tools)

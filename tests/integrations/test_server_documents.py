@@ -132,22 +132,19 @@ def test_cells_come_with_their_marked_page():
     assert pixels.getpixel((120, 210)) != pixels.getpixel((120, 50)) == (255, 255, 253)
 
 
-def test_the_page_shows_checkpoints_cells_and_evidence(browser, tmp_path):
+def test_the_page_shows_checkpoints_cells_and_evidence(page, tmp_path):
     (tmp_path / "bill.pdf").write_bytes(document("PDF"))
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
     with serving(ScriptedModel(), Checking()) as client:
         page.goto(str(client.base_url).removesuffix("v1/"))
         page.set_input_files("#files", tmp_path / "bill.pdf")
         page.get_by_label("Pages, of 3").fill("1-2")
         page.fill("#fields", "total:money, shop")
         page.click("#ask")
-        page.wait_for_selector(".chip:text-is('done')")
-    assert page.locator(".step.check h5").text_content() == "checkpoint, page 2"
+        page.wait_for_selector(".chip:text-is('1 to review')")
+    assert page.locator(".checkpoint h5").text_content() == "checkpoint, page 2"
     assert page.locator(".cell").first.text_content() == "total: 9.1097% surepage 2"
-    assert page.locator(".cell.review .reason").text_content() == MARKUP
-    assert page.locator(".evidence img").get_attribute("alt") == "Evidence on page 2"
-    assert not faults
+    assert page.locator(".doubted .reason").text_content() == f"To review: {MARKUP}"
+    assert page.locator(".evidence img").get_attribute("alt") == "Where it is on page 2"
 
 
 def test_a_lesson_is_served_as_it_was_taught():

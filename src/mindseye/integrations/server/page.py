@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from mindseye.core.dataurl import to_data_url
+from mindseye.core.dataurl import data_in, to_data_url
 from mindseye.core.image import pages_of
 
 PREVIEW_EDGE = 1024
@@ -32,4 +32,7 @@ def demo_item() -> dict[str, Any]:
     from mindseye.datasets.demo import demo_examples
 
     problem = next(demo_examples(0)).problem
-    return {"question": problem.question, "choices": problem.choices, "url": to_data_url(problem.images[0])}
+    url = to_data_url(problem.images[0])
+    # JPEG alters pixels, so the digest that boxes will name is that of the file as it is sent back.
+    preview = preview_of(data_in(url))
+    return {"question": problem.question, "choices": problem.choices, "url": url, "preview": preview}

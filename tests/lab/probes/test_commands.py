@@ -6,9 +6,10 @@ import pytest
 from support.cli import mindseye
 
 import mindseye as library
-from mindseye.errors import ModelError
+from mindseye.errors import InputError, ModelError
 from mindseye.lab.probes import probing
 from mindseye.lab.probes.measuring import measure
+from mindseye.store import RunFolder
 from mindseye.testing import ScriptedModel
 
 
@@ -126,3 +127,14 @@ def test_a_run_of_a_remote_model_is_refused(data, tmp_path):
     library.evaluate(data / "questions.jsonl", model=model, strategies="direct", out=tmp_path, progress=False)
     done = mindseye("probe", "attention", tmp_path)
     assert done.code == 2 and "does not show attention" in done.err
+
+
+def test_what_a_fallback_answered_is_not_probed(data, tmp_path):
+    models = {"model": ScriptedModel("Hm."), "fallback": ScriptedModel(name="large")}
+    run = library.evaluate(
+        data / "questions.jsonl", strategies="direct", out=tmp_path, progress=False, **models
+    )
+    with RunFolder(run.folder) as folder:
+        assert probing.default_strategy(folder) == "direct"
+        with pytest.raises(InputError, match="answered by the fallback"):
+            probing.finished_items(folder, ["cascade(direct)"], None)

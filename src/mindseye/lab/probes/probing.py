@@ -79,6 +79,10 @@ class Prober:
 def finished_items(folder: RunFolder, strategies: Sequence[str], limit: int | None) -> list[Example]:
     """The first items, in the run's order, that all these strategies answered."""
     for name in strategies:
+        if name in folder.facts.on_fallback:
+            raise InputError(
+                f"{name} was answered by the fallback, and a probe looks inside the run's own model."
+            )
         if name not in folder.strategies():
             raise unknown_name("strategy of this run", name, chosen_strategies(folder))
     finished = set.intersection(*(folder.finished(name) for name in strategies))
@@ -91,7 +95,7 @@ def finished_items(folder: RunFolder, strategies: Sequence[str], limit: int | No
 
 def default_strategy(folder: RunFolder) -> str:
     """The first that made a thought on its first item, or else the first."""
-    if not (names := chosen_strategies(folder)):
+    if not (names := [name for name in chosen_strategies(folder) if name not in folder.facts.on_fallback]):
         raise InputError(f"{folder.path} has no results yet. Finish the run with `eval`.")
     for name in names:
         trace = folder.trace(min(folder.finished(name), default=""), name)

@@ -5,6 +5,7 @@ import threading
 from types import SimpleNamespace
 
 import httpx2
+import pytest
 from support.serving import serving, turn
 from support.thinking import detect, scene
 
@@ -150,7 +151,7 @@ def test_it_starts_with_direct_and_auto_and_an_example_leaves_the_form_alone(pag
 def test_more_slow_strategies_than_connections_block_nothing_and_their_end_moves_nothing(page):
     names = ["direct", "cot", "think", "caption", "caption-only", "scene-graph", "blind"]
     model = Held("It is plain.\n" * 5 + "Answer: red")
-    page.set_viewport_size(PHONE)
+    page.set_viewport_size(PHONE | {"height": 300})
     with serving(model, ",".join(names)) as client:
         page.goto(home_of(client))
         page.wait_for_selector(".strategy")
@@ -168,11 +169,13 @@ def test_more_slow_strategies_than_connections_block_nothing_and_their_end_moves
         page.fill("#question", "Second?")
         page.click("#ask")
         page.wait_for_selector("#asked:has-text('Second?')")
-        page.evaluate("scrollTo(0, 40)")
+        being_read = page.locator(".trace h4").nth(1)
+        being_read.evaluate("heading => heading.scrollIntoView()")
+        before = being_read.bounding_box()["y"]
         model.released.set()
         wait_for_answers(page, 8)
         page.wait_for_selector("#stop:disabled")
-    assert page.evaluate("scrollY") == 40
+    assert being_read.bounding_box()["y"] == pytest.approx(before, abs=1)
     assert len(model.requests) >= 8 and not any("First?" in text_of(one) for one in model.requests)
 
 

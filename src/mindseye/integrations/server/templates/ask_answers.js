@@ -18,9 +18,9 @@ function showLoading(tools) {
 }
 
 function passage(text) {
-  const lines = text.split("\n");
+  const lines = text.split("\n"), words = text.split(/\s+/);
   if (text.length <= LONGEST_UNFOLDED.characters && lines.length <= LONGEST_UNFOLDED.lines) return element("p", "", text);
-  const summary = `${lines[0].slice(0, 60)}… (${text.split(/\s+/).length} words)`;
+  const summary = `${words.join(" ").slice(0, 40)}… (${words.length} words)`;
   return element("details", "", element("summary", "", summary), element("p", "", text));
 }
 
@@ -53,6 +53,10 @@ function cellRow([name, { written, confidence, review, reason, page }], named) {
     element("p", "", named && [element("b", "", `${name}: `), written ?? element("i", "faint", "not there")],
       facts.filter(Boolean).map((fact) => element("span", "chip", fact))),
     reason && element("p", "reason", element("b", "", "To review: "), reason));
+}
+
+function markedPage({ url, page }) {
+  return element("div", "", picture(url, page ? `Where it is on page ${page}` : "Where it is printed"), page && element("small", "faint", `page ${page}`));
 }
 
 function costOf({ tokens, images, flops, seconds }) {
@@ -91,7 +95,7 @@ class Column {
     this.answer.after(element("div", "",
       why && element("p", "reason", why),
       rows.map((row) => cellRow(row, named)),
-      element("div", "evidence", evidence.map(({ url, page }) => picture(url, page ? `Where it is on page ${page}` : "Where it is printed"))),
+      element("div", "evidence", evidence.map(markedPage)),
       model && element("p", "note answerer", `Answered by ${model}`),
       failure && explanation(new Trouble("The fallback failed, so this is the first model's reply.", { detail: failure })),
       element("p", "note cost", costOf(cost))));

@@ -49,6 +49,7 @@ def test_each_key_goes_only_to_its_own_server_and_is_never_saved(flags, first, s
     with MockServer("") as one, MockServer("0") as two:
         models = ["-m", "openai/small", "--base-url", one.url, "--fallback", "openai/big"]
         models += ["--fallback-base-url", two.url.replace("//", "//me:hidden-word@" * (not flags) or "//")]
+        models += ['--fallback-extra-body={"api_key": "hidden-word"}']
         done = command("eval", write_numbers(1), "-s", "direct", *models, *flags, "--out", "run")
     assert (done.code, keys_seen(one), keys_seen(two), len(two.requests)) == (0, first, second, 1)
     saved = b"".join(path.read_bytes() for path in Path("run").rglob("*") if path.is_file())

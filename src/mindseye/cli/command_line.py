@@ -12,6 +12,6 @@ def command_line() -> list[str]:
 
 
 def _without_credentials(argument: str) -> str:
-    if argument.removeprefix("--extra-body=").lstrip().startswith("{"):
+    if re.sub(r"^--[\w-]*extra-body=", "", argument).lstrip().startswith("{"):
         return without_secrets(argument)
     return re.sub(r"(https?://)(?:.*@)?([^?#]*).*", r"\1\2", argument, flags=re.IGNORECASE | re.DOTALL)

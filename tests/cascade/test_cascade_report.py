@@ -117,8 +117,9 @@ def test_another_threshold_costs_nothing_and_another_fallback_takes_the_place_of
 
 def test_controls_stay_with_the_first_model():
     write_numbers(4)
-    run = evaluate(small(), reader("big"), strategies="direct,cot", controls=True, max_samples=2, **PRICES)
-    assert {match.strategy for match in run.summary.controls} == {"cot"}
+    prices = {"fallback_price_input": 10, "fallback_price_output": 10}
+    run = evaluate(small(), reader("big"), strategies="direct,cot", controls=True, max_samples=2, **prices)
+    assert (run.summary.unit, {match.strategy for match in run.summary.controls}) == ("tokens", {"cot"})
     assert len(run.summary.cascades) == 2
 
 

@@ -18,7 +18,7 @@ def measure(usage: Usage, unit: Unit, prices: Prices | None) -> float | None:
 def common_unit(costs: Iterable[Usage], prices: Prices | None) -> Unit | None:
     """The most telling unit in which these costs are known. Seconds depend on load, so they never serve."""
     known = list(costs)
-    for unit in UNITS:
-        if known and all(measure(cost, unit, prices) is not None for cost in known):
-            return unit
-    return None
+    amounts = {unit: [measure(cost, unit, prices) for cost in known] for unit in UNITS}
+    common = [unit for unit in UNITS if known and None not in amounts[unit]]
+    # Where all is free, money tells no cost from another.
+    return next((unit for unit in common if unit != "money" or any(amounts[unit])), None)

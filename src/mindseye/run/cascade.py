@@ -25,7 +25,7 @@ from mindseye.store.facts import SavedCascade
 from mindseye.strategies import Direct, Taught
 from mindseye.verdict.ablations import base_of
 
-_FAILED = "The fallback failed, and the same command asks it again."
+_FAILED = "The fallback failed, and is tried again the next time."
 _UNCLEAR = "The fallback gave no clear answer."
 _QUOTED_CHARACTERS = 80
 

@@ -84,7 +84,7 @@ class Batch:
         hidden = decoder.embed(token_ids)[:, None]
         if decoder.compiled:
             rotary, pages = decoder.rotary(hidden, positions)[0], (self.pages.keys, self.pages.values)
-            hidden = decoder.norm(decoder.compiled(hidden, rotary, tables, lengths, pages))
+            hidden = decoder.norm(decoder.compiled.step(hidden, rotary, tables, lengths, pages))
         else:
             hidden = decoder.run(hidden, positions, self.attention(decoder, self.pages, tables, lengths))
         for slot in slots:

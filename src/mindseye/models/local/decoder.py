@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import torch
 from torch.nn.functional import pad, rms_norm, scaled_dot_product_attention
 
-from mindseye.models.local.compiled_step import compiled_step
+from mindseye.models.local.compiled import compiled_layers
 from mindseye.models.local.families import family_of
 from mindseye.models.neural import native
 from mindseye.models.neural.metering import linear_weights
@@ -142,7 +142,7 @@ class Decoder:
     def _take(self, modules: Sequence[Any]) -> None:
         own_norms = family_of(self._network.config).has_own_norms
         self._layers = [_Layer(layer, self._body.config, own_norms) for layer in modules]
-        self.compiled = compiled_step(self._network, modules)
+        self.compiled = compiled_layers(self._network, modules)
 
     def flops(self, start: int, end: int) -> int:
         """For reading the tokens at these positions, each of which attends to itself and all before."""
@@ -205,8 +205,13 @@ class Decoder:
             if gaps:
                 gap = torch.tensor(gaps[start:end], device=self.device)
                 mask &= (seen < gap[:, :1]) | (seen >= gap[:, 1:])
-            memory = _OneSequence(states, start, self.masks(mask, positions))
-            hidden.append(self.run(chunk[None], positions[..., start:end], memory)[0])
+            # The compiled layers take nothing that an image adds between them.
+            if self.compiled and chunk.shape[1] == self.width:
+                rotary = self.rotary(chunk, positions[..., start:end])[0]
+                hidden.append(self.norm(self.compiled.read(chunk, rotary, states, mask)))
+            else:
+                memory = _OneSequence(states, start, self.masks(mask, positions))
+                hidden.append(self.run(chunk[None], positions[..., start:end], memory)[0])
             start = end
         return torch.cat(hidden)
 

@@ -1,5 +1,6 @@
 """Quicker kernels for a vision encoder that runs on a CPU."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from mindseye.models.neural.kernels import fuse_activation
 
 BY_HEAD, COMPILED = "mindseye_by_head", "mindseye_compiled"
 FUSED = {GELUTanh: "tanh_gelu", QuickGELUActivation: "quick_gelu"}
+CLIP_LIKE = {f"{name}EncoderLayer" for name in ("CLIP", "Siglip", "Idefics3", "SmolVLM", "OwlViT", "Owlv2")}
 # Scores that are held at a time: few enough to stay in the CPU's cache.
 MOST_SCORES = 2**21
 # For fewer, as in Qwen2.5-VL's windows, a call for each head costs more than it saves.
@@ -28,8 +30,36 @@ def tune_vision(network: Any, precision: torch.dtype) -> None:
             module.activation_fn = torch.nn.Identity()
     if network.device.type == "cpu" and precision == torch.bfloat16 and native.library():
         network.set_attn_implementation({"vision_config": COMPILED})
+        _compile_layers(network)
     elif _fused_attention_is_slow(network.device, precision):
         network.set_attn_implementation({"vision_config": BY_HEAD})
+
+
+def _compile_layers(network: Any) -> None:
+    """Runs each layer that the kernels fit as one call."""
+    for name, layer in network.named_modules():
+        if "vision" not in name or type(layer).__name__ not in CLIP_LIKE:
+            continue
+        attention, mlp = layer.self_attn, layer.mlp
+        linears = attention.q_proj, attention.k_proj, attention.v_proj, attention.out_proj, mlp.fc1, mlp.fc2
+        products: list[Any] = [getattr(one, "packed", None) for one in linears]
+        fits = isinstance(mlp.activation_fn, torch.nn.Identity) and attention.head_dim % 2 == 0
+        if fits and all(isinstance(one, native.Weights) for one in products):
+            norms, size = (layer.layer_norm1, layer.layer_norm2), attention.head_dim
+            compiled = native.EncoderLayer(products, norms, layer.embed_dim // size, size**-0.5)
+            layer.forward = partial(_encode, compiled, layer.forward)
+
+
+def _encode(
+    compiled: native.EncoderLayer,
+    plain: Any,
+    hidden_states: torch.Tensor,
+    attention_mask: torch.Tensor | None = None,
+    **options: Any,
+) -> Any:
+    if attention_mask is None and not hidden_states.requires_grad:
+        return compiled(hidden_states)
+    return plain(hidden_states, attention_mask, **options)
 
 
 def _fused_attention_is_slow(device: torch.device, precision: torch.dtype) -> bool:

@@ -1,7 +1,5 @@
 // Attention over many tokens in bfloat16. Keys and values are laid out as the weights of two linear layers.
 #pragma once
-#include <omp.h>
-
 #include "products.h"
 
 // Queries whose scores are held at a time.
@@ -21,20 +19,27 @@ static void lay_out(const Heads *key, const Heads *value, long head, long size, 
     memset(keys, 0, room * sizeof(Bfloat));
     memset(values, 0, room * sizeof(Bfloat));
     for (long token = 0; token < key->tokens; token++) {
-        const Bfloat *its_key = token_of(key, head, token), *its_value = token_of(value, head, token);
+        const Bfloat *its_key = token_of(key, head, token);
         for (long at = 0; at < size; at += 2)
             memcpy(keys + (token / PANEL * padded(size, PANEL) + at) * PANEL + token % PANEL * 2, its_key + at, 4);
-        for (long at = 0; at < size; at++)
-            values[(at / PANEL * tokens + token / 2 * 2) * PANEL + at % PANEL * 2 + token % 2] = its_value[at];
     }
+    for (long token = 0; token < key->tokens; token += 2)
+        for (long at = 0; at < size; at += LANES) {
+            __m512i even = (__m512i)load(token_of(value, head, token), 0, at, size);
+            __m512i odd = (__m512i)load(token_of(value, head, token + 1), 0, at, token + 1 < key->tokens ? size : 0);
+            _mm512_storeu_si512(values + (at / PANEL * tokens + token) * PANEL + at % PANEL * 2, _mm512_srli_epi32(even, 16) | odd);
+        }
 }
 
 // How many keys there are up to the last that any of the rows may see.
 static long reach(const char *allowed, long rows, long tokens) {
     long most = 1;
-    for (long row = 0; row < rows; row++)
-        for (long end = tokens; end > most; end--)
-            if (allowed[row * tokens + end - 1]) most = end;
+    for (long row = rows - 1; row >= 0; row--)
+        for (long at = most; at < tokens; at += LINE) {
+            __m512i may = _mm512_maskz_loadu_epi8(-1ull >> (LINE - least(LINE, tokens - at)), allowed + row * tokens + at);
+            uint64_t seen = _mm512_test_epi8_mask(may, may);
+            if (seen) most = at + LINE - __builtin_clzll(seen);
+        }
     return most;
 }
 
@@ -69,36 +74,37 @@ static void mix(const Bfloat *weights, const float *totals, long rows, long stri
         }
 }
 
-// `allowed` is [queries, keys] or null, and `out` [queries, heads, size]. `laid_out` and `work` are scratch.
-void attend(const Heads *query, const Heads *key, const Heads *value, long size, double scale, const char *allowed,
-            Bfloat *out, Bfloat *laid_out, float *work, long threads) {
+// Every thread of a team calls it. `allowed` is [queries, keys] or null, and `out` [queries, heads, size].
+static void attend_together(const Heads *query, const Heads *key, const Heads *value, long size, float scale,
+                            const char *allowed, Bfloat *out, Bfloat *laid_out, float *work) {
     long tokens = padded(key->tokens, PANEL), width = padded(size, PANEL), room = tokens * width;
     long blocks = parts(query->tokens, QUERIES);
-#pragma omp parallel num_threads(threads)
-    {
-        long stride = tokens + 2 * LANES;  // not a power of two, at which rows would evict each other from the cache
-        float *scores = work + omp_get_thread_num() * 2 * QUERIES * stride, totals[QUERIES];
-        Bfloat *weights = (Bfloat *)(scores + QUERIES * stride), queries[QUERIES][width] __attribute__((aligned(LINE)));
-        memset(queries, 0, sizeof queries);
-        begin_tiles();
-#pragma omp for schedule(static)
-        for (long head = 0; head < key->heads; head++)
-            lay_out(key, value, head, size, laid_out + 2 * head * room, laid_out + (2 * head + 1) * room);
-#pragma omp for schedule(static)
-        for (long task = 0; task < query->heads * blocks; task++) {
-            long head = task / blocks, start = task % blocks * QUERIES, rows = least(QUERIES, query->tokens - start);
-            const Bfloat *keys = laid_out + 2 * (head / (query->heads / key->heads)) * room, *values = keys + room;
-            long seen = allowed ? reach(allowed + start * key->tokens, rows, key->tokens) : key->tokens;
-            for (long row = 0; row < rows; row++) memcpy(queries[row], token_of(query, head, start + row), size * 2);
-            score(queries[0], rows, size, keys, seen, scores, stride);
-            for (long row = 0; row < rows; row++) {
-                if (allowed) hide(scores + row * stride, allowed + (start + row) * key->tokens, seen);
-                totals[row] = exponentiate(scores + row * stride, seen, scale, weights + row * stride, 0);
-                memset(weights + row * stride + seen, 0, (padded(seen, PANEL) - seen) * sizeof(Bfloat));
-            }
-            mix(weights, totals, rows, stride, values, tokens, seen, size, out + (start * query->heads + head) * size,
-                query->heads * size);
+    long stride = tokens + 2 * LANES;  // not a power of two, at which rows would evict each other from the cache
+    float *scores = work + omp_get_thread_num() * 2 * QUERIES * stride, totals[QUERIES];
+    Bfloat *weights = (Bfloat *)(scores + QUERIES * stride), queries[QUERIES][width] __attribute__((aligned(LINE)));
+    memset(queries, 0, sizeof queries);
+    begin_tiles();
+    SHARED_OUT(head, key->heads) lay_out(key, value, head, size, laid_out + 2 * head * room, laid_out + (2 * head + 1) * room);
+    SHARED_OUT(task, query->heads * blocks) {
+        long head = task / blocks, start = task % blocks * QUERIES, rows = least(QUERIES, query->tokens - start);
+        const Bfloat *keys = laid_out + 2 * (head / (query->heads / key->heads)) * room, *values = keys + room;
+        long seen = allowed ? reach(allowed + start * key->tokens, rows, key->tokens) : key->tokens;
+        for (long row = 0; row < rows; row++) memcpy(queries[row], token_of(query, head, start + row), size * 2);
+        score(queries[0], rows, size, keys, seen, scores, stride);
+        for (long row = 0; row < rows; row++) {
+            if (allowed) hide(scores + row * stride, allowed + (start + row) * key->tokens, seen);
+            totals[row] = exponentiate(scores + row * stride, seen, scale, weights + row * stride, 0);
+            memset(weights + row * stride + seen, 0, (padded(seen, PANEL) - seen) * sizeof(Bfloat));
         }
-        end_tiles();
+        mix(weights, totals, rows, stride, values, tokens, seen, size, out + (start * query->heads + head) * size,
+            query->heads * size);
     }
+    end_tiles();
+}
+
+// `laid_out` and `work` are scratch.
+void attend(const Heads *query, const Heads *key, const Heads *value, long size, double scale, const char *allowed,
+            Bfloat *out, Bfloat *laid_out, float *work, long threads) {
+#pragma omp parallel num_threads(threads)
+    attend_together(query, key, value, size, scale, allowed, out, laid_out, work);
 }

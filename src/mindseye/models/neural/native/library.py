@@ -20,40 +20,64 @@ logger = logging.getLogger(__name__)
 FEATURES = ("avx512f", "avx512bw", "avx512vl", "avx512dq", "avx512bf16", "avx512vnni", "fma")
 AMX = ("amx-tile", "amx-bf16", "amx-int8")
 FLAGS = ("-O3", "-shared", "-fPIC", "-fopenmp", "-fno-strict-aliasing")
-SOURCE = "".join(f'#include "{name}.h"\n' for name in ("products", "attention", "gradients", "step"))
+SOURCE = "".join(f'#include "{name}.h"\n' for name in ("decoder", "encoder", "gradients"))
 COMPILE_SECONDS = 120
+SHOWN_CHARACTERS = 2000
+OFF_SWITCH = "MINDSEYE_NO_KERNELS"
+
+
+def is_supported() -> bool:
+    return sys.platform == "linux" and cpu_has("avx512_bf16") and cpu_has("vnni")
 
 
 @cache
 def library() -> ctypes.CDLL | None:
     """None where torch's own kernels must do."""
-    if sys.platform != "linux" or not (cpu_has("avx512_bf16") and cpu_has("vnni")):
+    if os.environ.get(OFF_SWITCH, "0") not in ("", "0") or not is_supported():
         return None
     flags = [*FLAGS, *(f"-m{name}" for name in (*FEATURES, *(AMX if has_amx() else ())))]
-    folder, compiler = Path(__file__).parent, os.environ.get("CC", "cc").split()
-    sources = [path.read_text() for path in sorted(folder.glob("*.h"))]
-    version = hashlib.sha256(repr([compiler, flags, sources]).encode()).hexdigest()[:16]
-    built = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mindseye", f"{version}.so")
+    sources = [path.read_text() for path in sorted(Path(__file__).parent.glob("*.h"))]
+    command = [*(os.environ.get("CC") or "cc").split(), *flags]
+    version = hashlib.sha256(repr([command, sources]).encode()).hexdigest()[:16]
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mindseye")
     try:
-        if not built.exists():
-            built.parent.mkdir(parents=True, exist_ok=True)
-            # It appears whole or not at all, since several processes may start together.
-            with tempfile.TemporaryDirectory(dir=built.parent) as scratch:
-                part = Path(scratch, built.name)
-                command = [*compiler, *flags, f"-I{folder}", "-xc", "-", "-lm", "-o", str(part)]
-                subprocess.run(
-                    command, input=SOURCE, text=True, capture_output=True, check=True, timeout=COMPILE_SECONDS
-                )
-                part.replace(built)
-        return ctypes.CDLL(str(built))
+        return ctypes.CDLL(str(_whole_file(folder, version) or _build(folder, version, command)))
     except (OSError, subprocess.SubprocessError) as error:
+        said = error.stderr if isinstance(error, subprocess.CalledProcessError) else ""
         logger.warning(
-            "The CPU kernels could not be built in %s, so local models run about half as fast. "
-            "They need GCC 11 or newer. The cause: %s",
-            built.parent,
-            error if isinstance(error, OSError) else "the compiler failed",
+            "The CPU kernels could not be built in %s, so local models run more slowly. They need GCC 11 "
+            "or newer; set %s=1 to go without them. The cause: %s",
+            folder,
+            OFF_SWITCH,
+            said.strip()[:SHOWN_CHARACTERS] or error,
         )
         return None
+
+
+def _name(version: str, built: Path) -> str:
+    """With a digest of its bytes, since loading a damaged library may crash the process."""
+    return f"{version}-{hashlib.sha256(built.read_bytes()).hexdigest()[:16]}.so"
+
+
+def _whole_file(folder: Path, version: str) -> Path | None:
+    return next((path for path in folder.glob(f"{version}-*.so") if path.name == _name(version, path)), None)
+
+
+def _build(folder: Path, version: str, command: list[str]) -> Path:
+    """It appears whole or not at all, since several processes may start together."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        part = Path(scratch, "kernels.so")
+        subprocess.run(
+            [*command, f"-I{Path(__file__).parent}", "-xc", "-", "-lm", "-o", str(part)],
+            input=SOURCE,
+            text=True,
+            errors="replace",
+            capture_output=True,
+            check=True,
+            timeout=COMPILE_SECONDS,
+        )
+        return part.replace(folder / _name(version, part))
 
 
 def call(name: str, *arguments: Any) -> int:

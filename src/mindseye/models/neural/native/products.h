@@ -1,5 +1,7 @@
 // Rows times a linear layer's weights, in bfloat16 or in 8 bits. A row's result never depends on other rows.
 #pragma once
+#include <omp.h>
+
 #ifdef __AMX_TILE__
 #include "amx.h"
 #else
@@ -10,6 +12,14 @@ long panel_width(long threads) { return PANEL; }
 
 // Rows that stay in a core's cache while the panels pass by.
 #define BLOCK 192
+
+// Threads take their work in this many turns each, so that one which the system holds up delays the rest little.
+#define TURNS 8
+#define SHARED_OUT(task, count) \
+    _Pragma("omp for schedule(dynamic)") for (long turn = 0; turn < TURNS * omp_get_num_threads(); turn++) \
+        for (long task = share_end(turn, count), end_ = share_end(turn + 1, count); task < end_; task++)
+INLINE long share_end(long turns, long count) { return turns * count / (TURNS * omp_get_num_threads()); }
+#define EACH_ROW _Pragma("omp for schedule(static)") for (long row = 0; row < rows; row++)
 
 INLINE Floats finish(const Linear *layer, Floats x, long column) {
     if (layer->scales) x *= load(layer->scales, 1, column, layer->outputs);
@@ -22,10 +32,12 @@ INLINE Floats finish(const Linear *layer, Floats x, long column) {
 static void multiply(const Linear *layer, const char *ready, long rows, void *out, int wide, int adds) {
     long stride = ready_size(layer->inputs), panels = parts(layer->outputs, PANEL);
     long panel_size = padded(layer->inputs, GROUP) * PANEL * (layer->scales ? 1 : 2);
+    // Even blocks: a short last one would wait for the weights.
+    long blocks = parts(rows, BLOCK), block = padded(parts(rows, blocks + !blocks), TILE);
     begin_tiles();
-#pragma omp for schedule(static)
-    for (long task = 0; task < parts(rows, BLOCK) * panels; task++) {
-        long start = task / panels * BLOCK, end = least(start + BLOCK, rows), left = task % panels * PANEL;
+    SHARED_OUT(task, blocks * panels) {
+        long start = task / panels * block, end = least(start + block, rows), left = task % panels * PANEL;
+        if (start >= end) continue;
         const char *panel = layer->weights + task % panels * panel_size;
         long share = parts(VECTORS, parts(end - start, TILE));
         for (long row = start, line = 0; row < end; row += TILE, line += share) {
@@ -49,9 +61,7 @@ static void multiply(const Linear *layer, const char *ready, long rows, void *ou
 void linear(const Linear *layer, const char *in, long rows, long wide, void *out, char *ready, long threads) {
 #pragma omp parallel num_threads(threads)
     {
-#pragma omp for schedule(static)
-        for (long row = 0; row < rows; row++)
-            make_ready(layer, in + row * layer->inputs * (wide ? 4 : 2), wide, ready + row * ready_size(layer->inputs));
+        EACH_ROW make_ready(layer, in + row * layer->inputs * (wide ? 4 : 2), wide, ready + row * ready_size(layer->inputs));
         multiply(layer, ready, rows, out, wide, 0);
     }
 }

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from support.server import MockServer, completion
+from support.server import MockServer, completion, failure
 
 import mindseye
 from mindseye.core.model import Message, Request
@@ -96,6 +96,18 @@ def test_an_honest_count_raises_no_alarm_and_costs_no_test(script, prompt):
 )
 def test_an_odd_count_is_tested_once_and_cleared(script, prompt, tests):
     assert outcomes(script, prompt, prompt, prompt) == (["A"] * 3, 3 + tests)
+
+
+def test_a_test_that_is_refused_changes_nothing():
+    def claude(asked):
+        is_low = asked.body.get("max_tokens") == 16 and "reasoning_effort" in asked.body
+        return failure(400, "It must be greater than thinking.budget_tokens.") if is_low else counted(2048)
+
+    with MockServer(claude) as server:
+        options = {"model": mindseye.load_model("openai/m", base_url=server.url), "thinking": "high"}
+        answers = [mindseye.ask([], "Which?", strategy="think", **options).answer for _ in range(2)]
+    assert answers == ["A", "A"]
+    assert {asked.body["reasoning_effort"] for asked in server.requests} == {"high"}
 
 
 def test_the_same_command_retries_a_cut_item_once_the_context_is_longer(tmp_path):

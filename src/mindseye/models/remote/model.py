@@ -167,15 +167,15 @@ class RemoteModel:
             raise
 
     async def _count(self, line: _Line, request: Request) -> int | None:
-        """A server that refuses a longer prompt does not cut it, and gives no count."""
+        """None if the test is refused. That teaches nothing, since its low limit may be the cause."""
+        body = self._dialect.body(
+            request, await self._encode_images(request), self._dialect.rejected(request)
+        )
         try:
-            usage = (
-                await self._exchange(line, request, await self._encode_images(request), self._timeout)
-            ).usage
-        except Unusable as error:
-            usage = error.usage
+            answer, seconds = await line.connection.post(body, self._timeout)
         except Rejected:
             return None
+        usage = read_usage(answer, request, seconds)
         self._overhead += usage
         return usage.input_tokens
 

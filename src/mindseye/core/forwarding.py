@@ -15,6 +15,9 @@ class Forwarding:
             raise AttributeError(name)
         return getattr(self._wrapped, name)
 
+    def __dir__(self) -> set[str]:
+        return {*super().__dir__(), *dir(self._wrapped)}
+
 
 def plain_attributes(source: Any) -> SimpleNamespace:
     """Its public texts, numbers and collections, to be wrapped in another process."""

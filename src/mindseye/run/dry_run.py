@@ -108,7 +108,6 @@ class _ModelStandIn(Forwarding):
         # With the network out of reach, no fit can train it.
         super().__init__(plain_attributes(model))
         self.settings, self.traits, self.output_limit = model.settings, traits_of(model), 0
-        self.abilities, self.concurrency = model.abilities, model.concurrency
 
     async def generate(self, request: Request) -> Reply:
         texts = [part for message in request.messages for part in message.parts if isinstance(part, str)]

@@ -207,6 +207,9 @@ def test_the_key_goes_to_one_server_of_a_study(tmp_path, monkeypatch):
         keys = ['data = "questions.jsonl"', 'strategies = "direct"', "seed = [0, 1]"]
         (tmp_path / "s.toml").write_text("\n".join([*keys, *tables]))
         found = mindseye.study(tmp_path / "s.toml")
+        tables = (tmp_path / "s.toml").read_text().replace('"openai/m"', '"openai/first"', 1)
+        (tmp_path / "s.toml").write_text(tables)
+        mindseye.study(tmp_path / "s.toml", tmp_path / "without-first", model="openai/m", seed=0)
     sent = [set(re.findall(r"the-\w+", str([asked.headers for asked in one.requests]))) for one in servers]
     assert sent == [{"the-first"}, set(), {"the-third"}]
     assert sum("--api-key-env ''" in one.commands["serve"] for one in found.setups) == 1

@@ -171,6 +171,14 @@ def test_a_cascade_is_a_set_up_with_its_price_and_its_commands(study, server):
     ]
 
 
+def test_files_of_a_data_set_start_from_the_study_s_folder(tmp_path):
+    (tmp_path / "fields.txt").write_text("total:money")
+    (tmp_path / "s.toml").write_text('data = [{ name = "a/q.csv", fields = "fields.txt", images = "scans" }]')
+    [run] = read_study(tmp_path / "s.toml", {}).runs
+    found = [run.data.source, run.options["fields"], run.options["images"]]
+    assert found == [str(tmp_path / name) for name in ("a/q.csv", "fields.txt", "scans")]
+
+
 def test_a_released_study_file_keeps_its_folders(tmp_path):
     """The names are those that the first release gave."""
     (tmp_path / "old.toml").write_text(

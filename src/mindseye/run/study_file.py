@@ -1,5 +1,6 @@
 """A study's TOML file, as the runs that it asks for."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,10 +42,10 @@ _KEYS = names_in("data", "out", *_OPTIONS, "published")
 _MODEL_KEYS = names_in("name", "model", ModelOptions, PriceOptions, FallbackOptions, Settings)
 _SETS_A_MODEL_APART = ("dtype", "extra_body", "fallback", "review_below", *Settings.model_fields)
 _FILE_IN_SPEC = re.compile(r"[^,=():\s][^,=():]*\.(?:py|json)\b", re.IGNORECASE)
-# A server's key must not go to the server that takes its place, nor a price to another model.
-_GOES_WITH = {
-    **{f"{role}base_url": [f"{role}api_key_env"] for role in ("", "judge_", "generator_", "fallback_")},
+_SERVER_ROLES = ("", "judge_", "generator_", "fallback_")
+_PRICES_OF = {
     "generator": ["price_picture"],
+    "judge": ["judge_price_input", "judge_price_output"],
     "fallback": [f"fallback_price_{kind}" for kind in ("input", "cached", "output")],
 }
 
@@ -106,9 +107,9 @@ def _read(keys: dict[str, Any], flags: Mapping[str, Any], path: Path) -> StudyFi
     sets, out = data_sets(keys.pop("data"), base), Path(keys.pop("out", f"runs/{path.stem}")).expanduser()
     published = _published(keys.pop("published"), sets) if "published" in keys else None
     runs = list({(run.data, run.name): run for run in _combinations(keys, flags, sets, base)}.values())
-    for run, options in zip(
-        runs, share_key(*(run.options | {"model": run.model} for run in runs)), strict=True
-    ):
+    others = list(_servers(keys, flags, base)) if "model" in flags else []
+    shared = share_key(*others, *(run.options | {"model": run.model} for run in runs))
+    for run, options in zip(runs, shared[len(others) :], strict=True):
         run.options.update((name, value) for name, value in options.items() if name != "model")
     return StudyFile(base / out, runs, published)
 
@@ -137,6 +138,8 @@ def _with_paths(keys: Mapping[str, Any], base: Path) -> dict[str, Any]:
         keys |= {name: list(map(convert, _as_list(keys, name, "")))} if name in keys else {}
     for written, name in {"control": "controls", "choice": "choices"}.items():
         keys |= {name: keys.pop(written)} if written in keys else {}
+    if "fields" in texts and os.path.isfile(base / texts["fields"]):  # noqa: PTH113 - the method may raise.
+        keys["fields"] = from_base(texts["fields"])
     if "columns" in texts:
         keys["columns"] = dict(re.findall(r"\s*([^,=]*?)\s*=\s*([^,]*)", texts["columns"]))
     return keys
@@ -189,6 +192,13 @@ def _models(
         yield from [one for one in in_file if one[0] == entry] or [_model(entry, Path())]
 
 
+def _servers(keys: Mapping[str, Any], flags: Mapping[str, Any], base: Path) -> Iterator[dict[str, Any]]:
+    """The file's models, so that leaving one out does not hand its key to another's server."""
+    for _, name, own in _models(keys, {}, base):
+        options = _overridden({**keys, **own}, flags)
+        yield {"model": name} | {key: options.get(key) for key in ("base_url", "api_key_env")}
+
+
 def _model(entry: Any, base: Path) -> tuple[str, str, dict[str, Any]]:
     own = dict(entry) if isinstance(entry, dict) else {"name": entry}
     _refuse_unknown(own, _MODEL_KEYS, "key of a model")
@@ -199,8 +209,10 @@ def _model(entry: Any, base: Path) -> tuple[str, str, dict[str, Any]]:
 
 
 def _overridden(options: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
-    replaced = [key for key in _GOES_WITH if key in flags and options.get(key, flags[key]) != flags[key]]
-    stale = {other for key in replaced for other in _GOES_WITH[key]}
+    """A key must not go to the server that takes its own one's place, nor a price to another model."""
+    changed = {key for key in flags if options.get(key) != flags[key]}
+    stale = {f"{role}api_key_env" for role in _SERVER_ROLES if f"{role}base_url" in changed}
+    stale |= {price for key in changed & options.keys() for price in _PRICES_OF.get(key, ())}
     return {key: value for key, value in options.items() if key not in stale} | dict(flags)
 
 

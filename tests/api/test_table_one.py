@@ -99,13 +99,16 @@ def test_each_published_row_has_the_mean_that_the_paper_prints():
 
 
 def test_the_page_marks_and_links_the_recommended_set_up(ran, page):
-    page.set_viewport_size({"width": 390, "height": 800})
+    page.set_viewport_size({"width": 1280, "height": 800})
     page.goto((ran.out / "study.html").as_uri())
+    assert page.locator(".scoreboard").evaluate("table => table.offsetWidth <= table.parentNode.clientWidth")
+    page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.locator(".legend li").all_inner_texts()[:2] == ["openai/gpt-4o", "recommended"]
     assert page.locator(".plot:visible circle.ring").text_content().startswith("imagine on openai/gpt-4o")
     assert "per 1,000 items" in page.inner_text("h1") and "in money an item" not in page.content()
-    assert "per 1,000" in page.inner_text("#setups .chosen")
+    cost = page.locator("#setups .chosen").get_by_text("per 1,000").bounding_box()
+    assert cost["x"] + cost["width"] <= 390
     page.locator("#setups .chosen").get_by_role("link", name="recommended").click()
     assert "-s imagine" in page.inner_text(":target")
     page.locator(":target").get_by_role("link", name="CoMT update").click()

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from mindseye.io.tables.writing import write_rows
 from mindseye.io.terminal import Table, grid, join, paragraphs
-from mindseye.report import paper, terminal
+from mindseye.report import paper
 from mindseye.report.charts import Chart, Mark, Series
 from mindseye.report.figures import COLOURS, cost_axis, share_axis
 from mindseye.report.page import write_page
@@ -21,6 +21,7 @@ from mindseye.verdict.study_scores import Measured
 
 STUDY_NAME = "study.html"
 TABLE_FILES = {"Markdown": "study.md", "LaTeX": "study.tex", "CSV": "study.csv"}
+_COLUMNS_AT_A_TIME = 5
 
 
 class Frontier(NamedTuple):
@@ -99,19 +100,18 @@ class PrintedStudy(Study):
             for one in self.scores
         ]
         errors = ["Errors count as wrong."] if any(one.mean.errors for one in self.scores) else []
-        return Scoreboard(list(columns.values()), rows, [*errors, *self._credit(), *self.published_notes])
+        credit = [" ".join(self._credit())] if self.published_source else []
+        return Scoreboard(list(columns.values()), rows, [*errors, *credit, *self.published_notes])
 
     def _credit(self) -> Iterator[str]:
-        if not self.published_source:
-            return
-        yield f"Published figures are from {self.published_source.removesuffix('.')}."
+        yield f"Published figures are from {str(self.published_source).removesuffix('.')}."
         ran = [one for one in self.scores if one.mean.n]
         beside = {one.model: one.published_for for one in ran if one.published_for}
         for model in dict.fromkeys(one.model for one in ran):
             if model in beside:
                 yield f"Those with {model} are the source's for {beside[model]}."
             else:
-                yield f"The source has none for {model}: its rows are for other models, and no comparison."
+                yield f"The source has none for {model}. Its figures are for other models."
 
     def numbers(self) -> Iterator[dict[str, Any]]:
         """A row for each cell of the table, in plain numbers."""
@@ -131,12 +131,23 @@ class PrintedStudy(Study):
         board = self.scoreboard()
         return join(
             [
-                terminal.block(board.section()) if board else [],
+                *(_in_pieces(board.section()) if board else ()),
                 [*grid(self.table()), *paragraphs(self.notes)],
                 paragraphs([self.conclusion]),
                 how + commands,
             ]
         )
+
+
+def _in_pieces(section: Section) -> Iterator[list[str]]:
+    """A few columns at a time, since a terminal would wrap the lines of all."""
+    table, names = section.table, section.table.text_columns
+    figures = range(len(names), len(table.header))
+    for start in range(0, len(figures), _COLUMNS_AT_A_TIME):
+        shown = (*names, *figures[start : start + _COLUMNS_AT_A_TIME])
+        header, *rows = ([row[column] for column in shown] for row in (table.header, *table.rows))
+        yield grid(Table(header, rows, names))
+    yield paragraphs(section.notes)
 
 
 def _cell(one: Measured) -> Cell:

@@ -34,13 +34,13 @@ class StudyRuns:
                 raise InputError(f"The data set {run.data.name} has no gold answers, so it cannot be scored.")
 
     @asynccontextmanager
-    async def prepared(self, run: Planned) -> AsyncIterator[Evaluation]:
+    async def prepared(self, run: Planned, doing: str = "Run") -> AsyncIterator[Evaluation]:
         """It may spend what the runs before it have left."""
         left = {whose: max(cap - self._spent[whose], 0) for whose, cap in run.caps.items()}
         options = await self._with_model(run)
         options["max_cost"] = min(left.values(), default=None)
         if len(self._runs) > 1 and run.options.get("progress", True):
-            print(printable(f"Run {self._place(run)}"), file=sys.stderr, flush=True)
+            print(printable(f"{doing} {self._place(run)}"), file=sys.stderr, flush=True)
         async with Evaluation.prepared(self._dataset(run), out=self._top / run.folder, **options) as ready:
             try:
                 yield ready

@@ -33,7 +33,7 @@ async def estimate_study(planned: Sequence[Planned], top: Path) -> StudyEstimate
     runs, found = StudyRuns(planned, top), []
     data, models, strategies = (defaultdict[str, list[Forecast]](list) for _ in range(3))
     for run in planned:
-        async with runs.prepared(run) as evaluation:
+        async with runs.prepared(run, "Estimating run") as evaluation:
             found.append(estimate := await evaluation.estimate())
         data[str(run.data.name)].append(estimate.total)
         models[run.model].append(estimate.total)

@@ -46,4 +46,4 @@ class Published(Record):
         """Shares by column. The mean is left out where it is that of other data sets."""
         wanted = [*data, MEAN] if {*data, MEAN} == set(self.columns) else data
         scores = zip(self.columns, model.scores.get(strategy, ()), strict=False)
-        return {column: score / 100 for column, score in scores if column in wanted}
+        return {column: round(score / 100, 10) for column, score in scores if column in wanted}

@@ -41,6 +41,7 @@ def test_a_fallback_added_to_a_sheet_gets_only_its_doubtful_unchecked_rows():
     assert "Passed on to big: 2 of 6." in str(made)
 
     edit(0, checked="x")
+    assert [item.answer for item in mindseye.load_data("answers.csv") if item.answer] == ["0", "three"]
     predict(first)
     assert column("answered_by") == ["big", "", "", "", "", "", ""]
     assert column("answer")[6] == "506"

@@ -64,7 +64,7 @@ class Rows:
             cells[spec.name] |= {ANSWERED_BY: handover.model_of(spec.name)} if handover else {}
         together = " ".join(text if name == ANSWER else f"{name}: {text}" for name, text in reasons.items())
         confidences = [one.confidence for one in answered.cells.values() if one.confidence is not None]
-        unanswered = handover and handover.error and f"The fallback failed: {handover.error}"
+        unanswered = f"The fallback failed: {handover.error}" if handover and handover.error else None
         rest = {
             "reason": answered.error or together or (None if any(shown.values()) else "Nothing was found."),
             "confidence": min(confidences, default=None),

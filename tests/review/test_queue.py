@@ -27,7 +27,7 @@ def test_the_least_sure_come_first_with_every_fourth_from_the_sample_in_an_order
     answer(doubted=(1, 2, 3, 4, 5))
     desk = desk_for()
     first = order(desk)
-    assert [kind for _, kind in first[:7]] == [*["doubtful"] * 3, "unmarked", *["doubtful"] * 2, "unmarked"]
+    assert [kind for _, kind in first[:7]] == [*["doubtful"] * 3, "drawn", *["doubtful"] * 2, "unmarked"]
     assert [name for name, kind in first if kind == "doubtful"] == [f"bills/{n}.png" for n in (5, 4, 3, 2, 1)]
     met = []
     for _ in range(5):
@@ -37,7 +37,7 @@ def test_the_least_sure_come_first_with_every_fourth_from_the_sample_in_an_order
     assert met == [name for name, _ in first[:5]]
     draw_bills([10, 11])
     answer(doubted=(1, 2, 3, 4, 5))
-    assert [one for one in order(desk_for()) if one in first] == first[5:]
+    assert [name for name, _ in order(desk_for()) if name in dict(first)] == list(dict(first[5:]))
 
 
 def test_the_sample_counts_what_was_drawn_and_allows_for_what_was_skipped():
@@ -67,6 +67,18 @@ def test_the_sample_counts_what_was_drawn_and_allows_for_what_was_skipped():
     answer()
     assert desk_for().state()["sample"] == after
     assert desk.undo(wrong["number"])["state"]["sample"]["wrong"] == 0
+
+
+def test_a_row_that_is_skipped_after_one_change_comes_back():
+    draw_bills(range(2))
+    answer()
+    desk = desk_for()
+    row = following(desk)
+    desk.check(row["id"], row["values"], {"shop": "Other"}, whole=False)
+    desk.skip(row["id"])
+    check(desk, following(desk))
+    assert (following(desk)["kind"], following(desk)["values"]["shop"]) == ("skipped", "Other")
+    assert check(desk, following(desk))["state"]["next"] == []
 
 
 def test_the_sample_starts_again_when_another_strategy_answers_the_rest():

@@ -8,14 +8,16 @@ import openpyxl
 import pytest
 from openpyxl.styles import Font
 from support.reviewing import answer, cells_of, check, desk_for, draw_bills, row_of
-from support.sheets import column, edit, paint, predict, read, write
+from support.sheets import colour_of, column, edit, paint, predict, read, write
 
+import mindseye
 from mindseye import datasets
 from mindseye.core.options import DataOptions
 from mindseye.errors import InputError
 from mindseye.integrations.review.desk import Desk
 from mindseye.sheet import reviewing, saving
 from mindseye.sheet.reviewing import OpenSheet
+from mindseye.testing import ScriptedModel
 
 
 @pytest.fixture
@@ -110,7 +112,7 @@ def test_a_later_edit_in_a_spreadsheet_stands_and_a_deleted_row_starts_afresh(de
     answer()
     desk._open.sync()
     assert (row_of(desk, "0.png")["kind"], cells_of(0)["total"]) == ("corrected", "3.00")
-    assert (row_of(desk, "1.png")["kind"], cells_of(1)["total"]) == ("unmarked", "28.80")
+    assert (row_of(desk, "1.png")["kind"], cells_of(1)["total"]) == ("drawn", "28.80")
 
 
 def test_a_cell_that_was_corrected_in_two_ways_is_shown_until_it_is_settled(desk, caplog):
@@ -221,7 +223,7 @@ def test_a_sheet_without_its_evidence_folder_keeps_its_question(desk):
     assert answer()[0]["shop"] == "Mine"
 
 
-def test_not_there_for_one_question_is_kept_and_is_no_obstacle_to_the_labels():
+def test_not_there_for_one_question_is_kept_and_is_a_label():
     paint("photos/a.png", "red")
     paint("photos/b.png", "green")
     predict()
@@ -229,7 +231,13 @@ def test_not_there_for_one_question_is_kept_and_is_no_obstacle_to_the_labels():
     check(desk, "a.png", answer="")
     check(desk, "b.png")
     assert [row["answer"] for row in predict()[0].rows] == [None, "green"]
-    assert [one.answer for one in datasets.load(Path("answers.csv")).examples if one.answer] == ["green"]
+    replies = {"red": "That is not stated.", "green": "green"}
+    model = ScriptedModel(lambda request: replies[colour_of(request).text])
+    run = mindseye.evaluate("answers.csv", model=model, strategies="direct", out="run")
+    assert [(row["answer"], row["correct"]) for row in run.rows()] == [
+        ("Not answerable", True),
+        ("green", True),
+    ]
 
 
 def test_one_sheet_is_served_once(desk):

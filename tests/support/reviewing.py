@@ -41,7 +41,7 @@ class TakesTheCash:
         image = problem.images[-1]
         lines = (await session.use("read", image)).regions
         number = image.pixels().getpixel((0, 0))[0]
-        failed = {"labelled": Finding(passed=False, reason="It stands beside 'Cash'.")}
+        failed = {"labelled": Finding(passed=False, reason="It stands beside 'Cash'.", suggestion="28.80")}
         wrong = Cell(written="50.00", place=lines[-1], findings=failed, confidence=0.5 - number / 1000)
         cells = {
             "shop": Cell(written=self.shop, place=lines[0]),

@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -127,7 +128,7 @@ class Entry:
         typed_in = self.stamp is None and not self.row.get("status") and any(self.values.values())
         return bool(self.changed) or typed_in or (self.stamp is not None and self.stamp.state == "edited")
 
-    @property
+    @cached_property
     def checked(self) -> bool:
         return self.edited or self.ticked
 
@@ -136,7 +137,7 @@ class Entry:
         """Any other row is a person's own, such as one of sums."""
         return bool(self.stamp or self.row.get("status"))
 
-    @property
+    @cached_property
     def doubt(self) -> str | None:
         """Why a person should look at it."""
         if self.checked:
@@ -150,7 +151,7 @@ class Entry:
         is_marked = str(cells.get("review")).casefold() in _TICKS
         return str(as_typed(reason)) if reason else "It is marked for review." if is_marked else None
 
-    @property
+    @cached_property
     def was_marked(self) -> bool:
         """Whether the model's answer was, whatever a person has done since."""
         if self.stamp and self.stamp.state in ("edited", "ticked"):

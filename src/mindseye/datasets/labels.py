@@ -35,6 +35,8 @@ from mindseye.io.text import as_typed
 log = logging.getLogger(__name__)
 
 FILE_COLUMNS = ("file", "path", "file_path")
+NOT_THERE = "Not answerable"
+"""The gold answer of a checked row that is empty. Grading takes any reply that says so."""
 
 
 class Labels:
@@ -80,6 +82,9 @@ class Labels:
             elif row.get("file") or row.get("status"):
                 cells = {name: as_typed(cell) for name, cell in row.values.items()}
                 cells |= {column_name(name): value for name, value in entry.values.items()}
+                is_open_question = self._graded and not (self.asked.specs or self.asked.choices)
+                if is_open_question and entry.checked and not entry.values[ANSWER]:
+                    cells[ANSWER] = NOT_THERE
                 yield replace(row, values=cells)
 
     def _is_outdated(self, entry: Entry) -> bool:

@@ -42,6 +42,8 @@ class Decision(Record):
     was: State | None = None
     """For a check, the row before it. An undo has that of its check."""
     undoes: int | None = None
+    is_unfinished: bool = False
+    """For a skip: a change to one cell had marked the row checked, and it must come back all the same."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,9 @@ class Decisions:
     def next_number(self, entry: Entry) -> int:
         """From the clock, so that it is also above those of a log that was lost."""
         return max(time.time_ns() // 10**6, self._last + 1, _held(entry) + 1)
+
+    def is_skipped(self, row: str) -> bool:
+        return next((one.kind == "skip" for one in reversed(self.standing.values()) if one.row == row), False)
 
     def last_for(self, row: str) -> int:
         return max((one.number for one in self._by_row.get(row, ())), default=0)

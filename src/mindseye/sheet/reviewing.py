@@ -38,7 +38,7 @@ from mindseye.sheet.sheet import Sheet, columns_for
 
 # Up to these sizes a write takes about a tenth of a second, and a change waits for it.
 _QUICK_BYTES = {"csv": 150_000, "jsonl": 400_000, "parquet": 40_000, "xlsx": 16_000}
-_LOOK_SECONDS = 0.3
+_LOOK_SECONDS, _RETRY_SECONDS = 0.3, 2
 _STANDING = ("reason", "status", "error", "confidence", "cells")
 
 
@@ -81,7 +81,7 @@ class OpenSheet:
         ending = threading.Event()
 
         def watch() -> None:
-            while not ending.wait(_LOOK_SECONDS):
+            while not ending.wait(_RETRY_SECONDS if self.fault else _LOOK_SECONDS):
                 self.sync()
 
         with self.sheet.claimed_for_review():
@@ -101,8 +101,8 @@ class OpenSheet:
         with self.lock:
             decided = self.row(row)
             entry, content = decided.entry, self.content_now(decided.entry)
-            is_settled = entry.checked and not decided.conflicts and entry.content in ("", content)
-            if is_settled and wanted in (seen, entry.values) and entry.doubt is None:
+            is_settled = entry.checked and entry.content in ("", content) and wanted in (seen, entry.values)
+            if is_settled and not (decided.conflicts or entry.doubt or self.decisions.is_skipped(row)):
                 return None
             cells = self._line(entry).cells
             was = State(
@@ -116,7 +116,7 @@ class OpenSheet:
 
     def skip(self, row: str) -> int:
         with self.lock:
-            return self._decide(row, kind="skip")
+            return self._decide(row, kind="skip", is_unfinished=self.row(row).entry.checked)
 
     def undo(self, number: int) -> str | None:
         """Gives the row, or None if there is nothing left to undo."""
@@ -170,7 +170,7 @@ class OpenSheet:
                 self.fault = None
             except (ChangedMeanwhile, Timeout):
                 pass
-            except InputError as error:
+            except (InputError, OSError) as error:
                 self.fault = str(error)
 
     def _load(self) -> None:

@@ -1,10 +1,13 @@
 """What was read on a row's pages, and where its values stand, kept for the review page."""
 
+from pydantic import Field
+
 from mindseye.checks.evidence import placed_cells
 from mindseye.core.image import Box, Image
 from mindseye.core.problem import Problem
 from mindseye.core.record import Record
 from mindseye.core.trace import ToolCall, Trace
+from mindseye.io.text import storable
 from mindseye.sheet.answers import Answered
 from mindseye.store import RunFolder
 from mindseye.verdict.evidence import crops_shown
@@ -22,6 +25,8 @@ class Reading(Record):
 class Marks(Record):
     places: dict[str, tuple[str, Corners]]
     """For each value that was found, the digest of its image, and its place in the file's own pixels."""
+    suggestions: dict[str, str] = Field(default_factory=dict)
+    """What a check that failed would put in a value's place."""
 
 
 def keep_sights(folder: RunFolder, problem: Problem, trace: Trace, answered: Answered) -> None:
@@ -60,4 +65,10 @@ def _marks(problem: Problem, trace: Trace, answered: Answered) -> Marks:
         likely = [place and problem.image_of(place), *cropped, *problem.images]
         if found.box and (image := next((one for one in likely if one and one.page == found.page), None)):
             places[name] = image.digest, as_shares(found.box, image)
-    return Marks(places=places)
+    suggestions = {
+        name: storable(finding.suggestion)
+        for name, cell in cells.items()
+        for finding in cell.findings.values()
+        if finding.suggestion and not finding.passed
+    }
+    return Marks(places=places, suggestions=suggestions)

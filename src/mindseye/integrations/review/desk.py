@@ -6,7 +6,7 @@ from typing import Any
 
 from mindseye.core.field_reading import question_about
 from mindseye.core.record import digest_of
-from mindseye.datasets.corrections import UNKNOWN_QUESTION, Entry, is_one_page
+from mindseye.datasets.corrections import Entry, is_one_page
 from mindseye.errors import InputError
 from mindseye.integrations.review import cells
 from mindseye.integrations.review.pictures import Pages
@@ -58,8 +58,10 @@ class Desk:
 
     def _teach_command(self) -> str:
         asked, name = self._open.asked, storable(str(self._open.sheet.path))
-        is_unknown = asked.name == UNKNOWN_QUESTION and not asked.specs
-        question = ["-q", "YOUR QUESTION"] if is_unknown else []
+        first = next(iter(self._open.rows.values())).entry
+        question = (
+            [] if asked.question or asked.specs or _text(first, "question") else ["-q", "YOUR QUESTION"]
+        )
         path = f"./{name}" if name.startswith("-") else name
         return shlex.join(["mindseye", "teach", path, *question, "--out", "lesson"])
 
@@ -69,14 +71,15 @@ class Desk:
         shown, doubt = cells.shown(decided, cells.specs_of(asked))
         has_changed = entry.content and self._open.content_now(entry) != entry.content
         marks = {} if has_changed else pages.marks
+        for cell in shown:
+            cell["page"] = marks[cell["name"]][0] if cell["name"] in marks else None
+            cell["suggestion"] = cell["reason"] and pages.suggestion(cell["name"])
         urgent = sorted(shown, key=lambda cell: not (cell["reason"] or cell["conflict"]))
         faults = [] if doubt and entry.row.values.get("status") == "error" else pages.faults
         question = _text(entry, "question") or asked.question
         return self._summary(row, decided) | {
             "question": None if asked.specs and question == question_about(asked.names) else question,
-            "cells": [
-                cell | {"page": marks[cell["name"]][0] if cell["name"] in marks else None} for cell in shown
-            ],
+            "cells": shown,
             "notes": list(map(storable, filter(None, [doubt or (has_changed and _FILE_CHANGED), *faults]))),
             "confidence": None if entry.checked else number_in(entry.row, "confidence"),
             "answeredBy": _text(entry, ANSWERED_BY),
@@ -107,6 +110,7 @@ class Desk:
             "doubtful": entry.doubt,
             "corrected": entry.edited,
             "checked": entry.checked,
+            "drawn": row == queue.next_drawn,
             "unmarked": True,
         }
         return {

@@ -20,7 +20,7 @@ from mindseye.sheet.inputs import file_of
 from mindseye.sheet.own_text import as_lines
 from mindseye.sheet.rows import number_in
 from mindseye.sheet.sheet import Sheet
-from mindseye.sheet.sights import Corners, Reading, as_shares, corners_of, marks_of, reading_of
+from mindseye.sheet.sights import Corners, Marks, Reading, as_shares, corners_of, marks_of, reading_of
 from mindseye.store import RunFolder
 
 USUAL_PIXELS = 4_000_000
@@ -60,10 +60,17 @@ class Pages:
             self.faults.append(str(error))
 
     @cached_property
+    def _kept(self) -> Marks | None:
+        evidence = self._evidence
+        return self._recall(lambda folder: marks_of(folder, evidence)) if evidence else None
+
+    def suggestion(self, name: str) -> str | None:
+        return self._kept.suggestions.get(name) if self._kept else None
+
+    @cached_property
     def marks(self) -> dict[str, tuple[int, Corners]]:
         """By value, the index of its page and its place. With no name, a box around all values."""
-        evidence = self._evidence
-        if kept := evidence and self._recall(lambda folder: marks_of(folder, evidence)):
+        if kept := self._kept:
             indices = {image.digest: at for at, image in enumerate(self.images)}
             places = kept.places.items()
             return {

@@ -33,14 +33,17 @@ class Queue:
         last = {one.row: one for one in self._decisions}
         self._steps = len(last)
         self.doubtful = {row for row, one in rows.items() if one.conflicts or one.entry.doubt}
+        skips = sorted((one for one in last.values() if one.kind == "skip"), key=lambda one: one.number)
         self.open = self.doubtful | {row for row, one in rows.items() if not one.entry.checked}
-        skipped = (row for row, one in last.items() if one.kind == "skip" and row in self.open)
-        self.skipped = dict.fromkeys(sorted(skipped, key=lambda row: last[row].number))
+        self.open |= {one.row for one in skips if one.is_unfinished and one.row in rows}
+        self.skipped = dict.fromkeys(one.row for one in skips if one.row in self.open)
+        self._undrawn = sorted(self.open - self.doubtful - self.skipped.keys(), key=_rank, reverse=True)
+        self.next_drawn = next(reversed(self._undrawn), None)
 
     def __iter__(self) -> Iterator[str]:
         """The last of the queue are those that were skipped."""
         doubtful = sorted(self.doubtful - self.skipped.keys(), key=self._urgency, reverse=True)
-        drawn = sorted(self.open - self.doubtful - self.skipped.keys(), key=_rank, reverse=True)
+        drawn = list(self._undrawn)
         step = self._steps
         while doubtful or drawn:
             step += 1

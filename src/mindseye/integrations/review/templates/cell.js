@@ -1,9 +1,10 @@
 // One value of the row, in a box that is held against its type as it is typed.
-const MOST_OFFERS = 6;
+const MOST_OFFERS = 5;
 const bare = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 const quoted = (value) => (value === null ? "not there" : `“${value}”`);
 
 class Cell {
+  static #line = ({ text }) => text || "not there";
   #asked = 0;
 
   constructor(row, spec, index, { picture, onfocus, onchange }) {
@@ -20,7 +21,8 @@ class Cell {
     this.box.setAttribute("aria-controls", list.id);
     this.verdict = Object.assign(element("p", "verdict"), { role: "status" });
     this.closeUp = Object.assign(element("canvas"), { hidden: true, ariaHidden: true });
-    const hint = [this.type === "choice" ? this.row.cells.length > 1 && this.choices.join(", ") : this.type !== "text" && this.type, this.description].filter(Boolean).join(" · ");
+    const form = this.type === "choice" ? row.cells.length > 1 && this.choices.join(", ") : !["text", this.name].includes(this.type) && this.type;
+    const hint = [form, this.description].filter(Boolean).join(" · ");
     this.node = element("div", `field ${this.reason || this.conflict ? "doubted" : ""}`,
       Object.assign(element("label", "", this.name, " ", element("small", "", hint)), { htmlFor: id }),
       this.closeUp, this.box,
@@ -43,16 +45,15 @@ class Cell {
     this.box.select();
   }
 
-  async fill(text) {
+  fill(text) {
+    if (this.box.readOnly) return;
     this.box.value = text;
     this.options.offer([]);
     kept.set(this.draft, text);
-    const typed = await this.#check(true);
-    if (typed && !typed.fault) {
-      this.box.value = typed.value ?? "";
-      this.onchange();
-    }
-    if (document.activeElement === this.box) this.box.select();
+    this.onchange(this.#check(true).then((typed) => {
+      if (typed && !typed.fault) this.box.value = typed.value ?? "";
+      if (typed && document.activeElement === this.box) this.box.select();
+    }));
   }
 
   revert() {
@@ -78,14 +79,13 @@ class Cell {
   judge({ value, fault, readings = [] }) {
     this.box.ariaInvalid = Boolean(fault);
     this.verdict.textContent = fault ?? (value && value !== this.box.value.trim() ? `Goes in as ${value}` : "");
-    if (readings.length && document.activeElement === this.box) this.options.offer(readings.map((text) => ({ text })), ({ text }) => text);
+    if (readings.length && document.activeElement === this.box) this.options.offer(readings.map((text) => ({ text })), Cell.#line);
   }
 
   async showCloseUp() {
     if (this.page === null) return;
-    const { image, marks } = await loadPage(this.row, this.page);
-    const mark = marks.find(({ name }) => name === this.name);
-    if (mark && this.node.isConnected) drawCloseUp(this.closeUp, image, mark.corners, this.box.offsetWidth);
+    const page = await loadPage(this.row, this.page), mark = page.marks.find(({ name }) => name === this.name);
+    if (mark && this.node.isConnected) drawCloseUp(this.closeUp, page, mark.corners, this.box.offsetWidth);
   }
 
   #conflict() {
@@ -126,21 +126,22 @@ class Cell {
     const choices = this.isChanged || this.row.cells.length === 1 ? this.choices : [];
     let offers = choices.filter((text) => bare(text).includes(start)).map((text) => ({ text }));
     if (this.conflict && !this.isChanged) offers = [{ text: this.conflict.value ?? "" }];
+    else if (this.suggestion && !this.isChanged && this.suggestion !== this.value) offers = [{ text: this.suggestion }];
     else if (!this.choices.length && start) offers = this.#printed(start);
-    this.options.offer(offers, ({ text }) => text || "not there");
+    this.options.offer(offers, Cell.#line);
   }
 
-  // What the page prints that starts as the typed text does: for text the rest of a line, or else a word.
+  // What the page prints that starts as the typed text does. A name may run on into the next line.
   #printed(start) {
-    const offers = new Map();
-    for (const word of this.picture.page?.words ?? []) {
-      const rest = word.line.slice(word.line.indexOf(word));
-      for (const words of this.type === "text" ? [rest, [word]] : [[word]]) {
-        const text = textOf(words), plain = this.type === "text" ? bare(text) : bare(text).replace(/^\D+/, "");
-        if (bare(word.text) && plain.startsWith(start) && text !== this.box.value && !offers.has(text)) offers.set(text, { text, words });
+    const { lines = [] } = this.picture.page ?? {}, isText = this.type === "text", offers = new Map();
+    lines.forEach((line, number) => line.forEach((word, index) => {
+      if (offers.size >= MOST_OFFERS || !bare(word.text)) return;
+      const rest = line.slice(index), runsOn = start.length > 2 && !index && [...line, ...lines[number + 1] ?? []];
+      for (const words of isText ? [rest, runsOn || rest, [word]] : [[word]]) {
+        const text = textOf(words), plain = isText ? bare(text) : bare(text).replace(/^\D+/, "");
+        if (plain.startsWith(start) && text !== this.box.value && !offers.has(text)) offers.set(text, { text, words });
       }
-      if (offers.size >= MOST_OFFERS) break;
-    }
-    return [...offers.values()];
+    }));
+    return [...offers.values()].slice(0, MOST_OFFERS);
   }
 }

@@ -1,6 +1,7 @@
 // Going to any row, by its name or its values.
 const KINDS = {
-  conflict: "Corrected twice", skipped: "Skipped", doubtful: "Doubtful", corrected: "Corrected", checked: "Checked", unmarked: "Unmarked",
+  conflict: "Corrected twice", skipped: "Skipped", doubtful: "Doubtful", corrected: "Corrected", checked: "Checked",
+  drawn: "Random sample", unmarked: "Unmarked",
 };
 
 function makeFinder(go, fail) {

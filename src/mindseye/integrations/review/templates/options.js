@@ -17,11 +17,11 @@ class Options {
     this.#move(choices.length ? at : -1);
   }
 
-  // Whether the key was one of the list's.
+  // Whether the list used the key. Past its ends it leaves the arrows to others.
   handles({ key, shiftKey, altKey }) {
     const count = this.#choices.length, step = { ArrowDown: 1, ArrowUp: -1 }[key];
     if (!count || shiftKey || altKey) return false;
-    if (step) this.#move(this.#at < 0 && step < 0 ? count - 1 : (this.#at + step + count) % count);
+    if (step && this.#at + step >= -1 && this.#at + step < count) this.#move(this.#at + step);
     else if (key === "Enter" && this.#at >= 0) this.take(this.#choices[this.#at]);
     else return false;
     return true;

@@ -1,5 +1,5 @@
 // The row's file: its pages, the marks of its values, and the words that fill a cell.
-const LINE_PIXELS = 22, PAGES_KEPT = 12;
+const LINE_PIXELS = 24, PAGES_KEPT = 12;
 const pagesLoaded = new Map();
 
 function loadPage(row, at, turn = 0) {
@@ -101,7 +101,7 @@ class Picture {
     const boxes = page.marks.map(({ name, corners }) => ({
       corners,
       label: name === "answer" ? "" : name,
-      kind: [isDoubted(name) && "doubted", corners[2] > 0.85 && "rightmost"].filter(Boolean).join(" "),
+      kind: isDoubted(name) ? "doubted" : "",
     }));
     [this.page, this.isSharp, stage.node.hidden, byId("no-picture").hidden] = [page, !page.isLarge, false, true];
     stage.show(Object.assign(page.image, { alt: `${row.name}, page ${page.number ?? this.at + 1}` }), boxes);
@@ -113,6 +113,7 @@ class Picture {
     byId("words").textContent = page.words.length
       ? "Click a word, or drag over some, to fill the cell." : "No text was read here, so there are no words to click.";
     this.#makeLegible();
+    this.#placeTags();
     this.#pointOut();
   }
 
@@ -124,6 +125,22 @@ class Picture {
     const [left, top, right] = around(words), legible = LINE_PIXELS / heights[heights.length >> 1] * image.naturalWidth / image.naturalHeight;
     stage.scaleToWidth(Math.min(legible, (stage.node.offsetWidth - 20) / Math.min(1, right - left + 0.06)));
     stage.node.scrollTo(stage.frame.offsetWidth * (left + right) / 2 - stage.node.clientWidth / 2, stage.frame.offsetHeight * top - 40);
+  }
+
+  // Each goes to the side of its box where it hides the fewest words.
+  #placeTags() {
+    const { stage, page: { words } } = this, room = Math.max(0, (stage.node.clientWidth / stage.frame.offsetWidth - 1) / 2);
+    for (const tag of stage.frame.querySelectorAll(".box span")) {
+      const hidden = (side) => {
+        tag.className = side;
+        const { left, top, right, bottom } = tag.getBoundingClientRect();
+        const [x0, y0] = stage.shareAt({ clientX: left, clientY: top + 3 }), [x1, y1] = stage.shareAt({ clientX: right, clientY: bottom - 3 });
+        if (x0 < -room || x1 > 1 + room || y0 < 0) return words.length + 1;
+        return words.filter(({ corners }) => corners[0] < x1 && x0 < corners[2] && corners[1] < y1 && y0 < corners[3]).length;
+      };
+      const sides = ["after", "before", "above", "below"], counts = sides.map(hidden);
+      tag.className = sides[counts.indexOf(Math.min(...counts))];
+    }
   }
 
   #pointOut() {
@@ -182,10 +199,12 @@ class Picture {
 }
 
 // The print of a value, to stand right above the cell that should say the same.
-function drawCloseUp(canvas, image, [left, top, right, bottom], room) {
+function drawCloseUp(canvas, { image, words }, [left, top, right, bottom], room) {
   const { naturalWidth, naturalHeight } = image, [width, height] = [(right - left) * naturalWidth, (bottom - top) * naturalHeight];
-  const isLine = width > 1.5 * height || height < naturalHeight / 25;
-  const rim = isLine ? height * 0.15 : 0, scale = Math.min(room / (width + 2 * rim), (isLine ? 36 : 130) / (height + 2 * rim));
+  const isLine = words.length > 0 && (width > 1.5 * height || height < naturalHeight / 25);
+  const inside = words.filter(({ corners }) => left < corners[2] && corners[0] < right && top < (corners[1] + corners[3]) / 2 && (corners[1] + corners[3]) / 2 < bottom);
+  const lines = Math.min(3, Math.max(1, new Set(inside.map((word) => word.line)).size));
+  const rim = isLine ? height * 0.15 / lines : 0, scale = Math.min(room / (width + 2 * rim), (isLine ? 12 + 22 * lines : 130) / (height + 2 * rim));
   // What is printed to its left is often its label.
   const seen = isLine ? Math.min(room / scale, naturalWidth) : width;
   const x = Math.max(0, Math.min(right * naturalWidth + rim * 3, naturalWidth, left * naturalWidth - rim + seen) - seen);

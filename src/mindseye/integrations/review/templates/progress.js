@@ -10,7 +10,7 @@ function say(id, text) {
 function showProgress(state) {
   const { rows, checked, doubtful, skipped, isWritten, fault } = state;
   Object.assign(byId("bar"), { max: rows || 1, value: checked });
-  say("counts", [`${figure(checked)} of ${figure(rows)} checked`, `${figure(doubtful)} doubtful left`, skipped && `${figure(skipped)} skipped`].filter(Boolean).join(" · "));
+  say("counts", [`${figure(checked)} of ${figure(rows)} checked`, doubtful && `${figure(doubtful)} doubtful left`, skipped && `${figure(skipped)} skipped`].filter(Boolean).join(" · "));
   say("saving", fault ? "Not in the sheet yet" : isWritten ? "Saved" : "Writing the sheet…");
   byId("saving").classList.toggle("failing", Boolean(fault));
   showSample(state.sample);
@@ -25,9 +25,11 @@ function showSample({ unmarked, right, wrong, skipped, out_of_turn: outOfTurn, i
     const low = Math.floor(100 * interval[0] + 1e-9), high = Math.ceil(100 * interval[1] - 1e-9);
     const share = wrong ? Math.min(99, Math.round(100 * right / checked)) : 100;
     byId("estimate").replaceChildren(element("b", "", isAll ? `${share}%` : `${low} to ${high}%`), isAll ? " were right" : " are right (95% interval)");
+    say("brief", `Unmarked rows: ${isAll ? share : `${low} to ${high}`}% right`);
     Object.assign(byId("interval").style, { left: percent(interval[0]), right: percent(1 - interval[1]) });
     byId("share").style.left = percent(right / checked);
   } else {
+    say("brief", "");
     say("estimate", unmarked ? "Not known yet." : "Every row was marked.");
   }
   say("drawn", [
@@ -41,13 +43,15 @@ function showSample({ unmarked, right, wrong, skipped, out_of_turn: outOfTurn, i
 function showTeaching({ checked, rows, goodLabels, teach }) {
   const isEnough = checked >= goodLabels || checked === rows;
   byId("command").hidden = !teach;
+  byId("to-teach").hidden = !(teach && isEnough);
   byId("teaching").classList.toggle("ready", isEnough);
   say("teach", teach ?? "");
   say("labels", teach && isEnough
     ? `${counted(checked, "label")} can teach the model. Add any --model that you gave predict.`
-    : `Each checked row is a label. You have ${figure(checked)}, and ${goodLabels} is a good start.`);
+    : `A checked row is a label, and ${goodLabels} are a good start.`);
 }
 
+byId("to-teach").onclick = () => byId("copy").focus();
 byId("copy").onclick = async ({ target }) => {
   await navigator.clipboard.writeText(byId("teach").textContent);
   target.textContent = "Copied";

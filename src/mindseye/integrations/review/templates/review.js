@@ -20,6 +20,12 @@ async function move(work) {
   setMoving(-1);
 }
 
+// The row may be changed from elsewhere between a key and its turn.
+function onThisRow(work) {
+  const shown = row;
+  return move(() => row === shown && work());
+}
+
 function setMoving(step) {
   moving += step;
   byId("row").ariaBusy = moving > 0;
@@ -67,7 +73,7 @@ function showRow() {
   say("question", row.question ?? "");
   showFacts();
   byId("notes").replaceChildren(...row.notes.map((note) => element("p", "warning", note)));
-  cells = row.cells.map((spec, index) => new Cell(row, spec, index, { picture, onfocus: makeCurrent, onchange: () => inTurn(saveChanges) }));
+  cells = row.cells.map((spec, index) => new Cell(row, spec, index, { picture, onfocus: makeCurrent, onchange }));
   byId("cells").replaceChildren(...cells.map((cell) => cell.node));
   byId("side").scrollTop = 0;
   scrollTo(0, 0);
@@ -126,6 +132,9 @@ async function send(changed, whole) {
   return false;
 }
 
+// A cell may still be putting a picked word into its type's form.
+const onchange = (ready) => inTurn(() => Promise.resolve(ready).then(saveChanges));
+
 async function saveChanges() {
   const changed = cells.filter((cell) => cell.isChanged && cell.box.ariaInvalid !== "true");
   // Changing one cell does not settle the conflict of another.
@@ -181,12 +190,12 @@ const ANYWHERE = {
   F1: () => byId("keys").showModal(),
 };
 const ON_A_ROW = {
-  "Shift Enter": () => move(skip),
+  "Shift Enter": () => onThisRow(skip),
   PageDown: () => picture.leaf(1),
   PageUp: () => picture.leaf(-1),
   "Alt ArrowUp": () => picture.stage.scale(1.5),
   "Alt ArrowDown": () => picture.stage.scale(1 / 1.5),
-  "Alt KeyR": () => picture.turn(),
+  "Alt r": () => picture.turn(),
 };
 const IN_A_CELL = {
   Escape: () => current.revert(),
@@ -198,28 +207,29 @@ addEventListener("keydown", (event) => {
   if (event.isComposing || event.getModifierState("AltGraph") || document.querySelector("dialog[open]")) return;
   const { target } = event, isInCell = target === current?.box;
   if (isInCell && !moving && current.options.handles(event)) return event.preventDefault();
-  const key = event.altKey ? event.code : event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  // Another alphabet, or a Mac's Option, gives other letters for the same keys.
+  const key = /^[a-z]$/i.test(event.key) ? event.key.toLowerCase() : /^Key(.)$/.exec(event.code)?.[1].toLowerCase() ?? event.key;
   const chord = [(event.ctrlKey || event.metaKey) && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift", key].filter(Boolean).join(" ");
   const action = {
     ...ANYWHERE,
     ...row && ON_A_ROW,
-    ...row && !target.matches("button, input") && { Enter: () => move(accept) },
+    ...row && !target.matches("button, input") && { Enter: () => onThisRow(accept) },
     ...isInCell && IN_A_CELL,
     ...isInCell && !target.value.includes("\n") && IN_ONE_LINE,
   }[chord];
   if (!action) return;
   event.preventDefault();
-  // A key that is held down must not accept a row after row.
+  // A key that is held down must not accept row after row.
   if (!event.repeat || !["Enter", "z"].includes(key)) action();
 });
 
 for (const id of ["actions", "tools"]) byId(id).onmousedown = (event) => event.target.closest("button") && event.preventDefault();
 byId("row").onsubmit = (event) => {
   event.preventDefault();
-  move(accept);
+  onThisRow(accept);
 };
 byId("absent").onclick = () => current.fill("");
-byId("skip").onclick = () => move(skip);
+byId("skip").onclick = () => onThisRow(skip);
 byId("undo").onclick = byId("undo-last").onclick = ANYWHERE["Ctrl z"];
 byId("resume").onclick = () => move(goOn);
 byId("find").onclick = find;

@@ -8,6 +8,7 @@ from support.pdfs import pdf, text
 from support.thinking import call, page
 
 from mindseye.core.image import Image
+from mindseye.io import pdf as pdfs
 from mindseye.tools.read import users_read_tool
 
 HEADING = text("Ferry ticket office", y=150) + text("Fare due", y=100)
@@ -91,6 +92,16 @@ def test_drawn_tick_boxes_are_written_out(read):
     boxes = "72 148 12 12 re 72 118 12 12 re S 74 124 m 78 120 l 86 134 l S\n"
     result = call(read, ticket(boxes + text("Single", x=92, y=150) + text("Return", x=92, y=120)))
     assert result.text == "☐ Single\n☑ Return"
+
+
+@pytest.mark.parametrize(("state", "sizes"), [("0 Tr", [(1000, 500)] * 2), ("3 Tr", [(1667, 833)])])
+def test_a_page_with_text_is_never_rendered_in_full_and_a_scan_only_once(state, sizes, monkeypatch):
+    seen, render = [], pdfs.render
+    for module in ("pdf", "pdf_text"):
+        monkeypatch.setattr(f"mindseye.io.{module}.render", lambda *it: seen.append(it[1]) or render(*it))
+    read = users_read_tool("fare", lambda pixels: [("Fare", (0, 0, 60, 30))])
+    assert call(read, ticket(text("Fare", y=90, state=state))).text == "Fare"
+    assert seen == sizes
 
 
 def test_a_blank_page_has_no_text(read):

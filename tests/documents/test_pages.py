@@ -9,7 +9,7 @@ import pytest
 from support.pdfs import pdf, text
 
 from mindseye.core.dataurl import to_data_url
-from mindseye.core.image import Box, Image, origin
+from mindseye.core.image import Box, Image, file_bytes, origin
 from mindseye.core.problem import Example, Problem
 from mindseye.documents import Document, marked, own_text, pages_of, turned, turned_back
 from mindseye.errors import InputError
@@ -48,6 +48,15 @@ def test_a_page_that_is_shown_small_is_rendered_small(monkeypatch):
     monkeypatch.setattr(pdfs, "render", lambda page, size: sizes.append(size) or render(page, size))
     assert Image.open(pdf(text("Shown small"))).shown(512).size == (396, 512)
     assert sizes == [(792, 1024)]
+
+
+def test_a_marked_page_is_rendered_at_its_own_size_and_can_be_stored(monkeypatch):
+    sizes, render = [], pdfs.render
+    monkeypatch.setattr(pdfs, "render", lambda page, size: sizes.append(size) or render(page, size))
+    page = Image.open(pdf(text("Marked")))
+    picture = marked(page, [Box(image=page.digest, left=0.1, top=0.1, right=0.3, bottom=0.2)])
+    assert sizes == [(picture.width, picture.height)] and picture.page == 1
+    assert Image.open(file_bytes(pickle.loads(pickle.dumps(picture)))) == picture
 
 
 @pytest.mark.parametrize("turn", [0, 90, 180, 270])

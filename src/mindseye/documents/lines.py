@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -37,18 +38,18 @@ class Line:
     """Upright characters in a column, as in Japanese."""
     font: int | None = None
 
-    @property
+    @cached_property
     def length(self) -> float:
-        return math.dist(self.corners[0], self.corners[1])
+        return math.dist(*self.corners[:2].tolist())
 
-    @property
+    @cached_property
     def height(self) -> float:
-        return math.dist(self.corners[0], self.corners[3])
+        return math.dist(*self.corners[::3].tolist())
 
-    @property
+    @cached_property
     def angle(self) -> float:
         """In radians, clockwise from level."""
-        x, y = self.corners[1] - self.corners[0] + self.corners[2] - self.corners[3]
+        x, y = (first - start + second - end for start, first, second, end in self.corners.T.tolist())
         return math.atan2(y, x)
 
     def at(self, corners: Corners) -> "Line":

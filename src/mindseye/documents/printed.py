@@ -59,9 +59,9 @@ def _shows(word: Word, inked: Mask) -> bool:
 
 def _alone(words: Sequence[Word]) -> list[Word]:
     """Of two words in one place, either may be the covered one. Bold type is often the same word twice."""
-    words = sorted(words, key=lambda word: word.corners[:, 1].min())
-    starts = np.array([word.corners.min(axis=0) for word in words])
-    ends = np.array([word.corners.max(axis=0) for word in words])
+    words = sorted(words, key=lambda word: min(word.corners[:, 1].tolist()))
+    corners = np.reshape([word.corners for word in words], (-1, 4, 2))
+    starts, ends = corners.min(axis=1), corners.max(axis=1)
     kept = np.ones(len(words), dtype=bool)
     for index, word in enumerate(words):
         near = np.arange(index + 1, np.searchsorted(starts[:, 1], ends[index, 1]))

@@ -24,15 +24,18 @@ _BROAD = "mwMW%@&½¼¾"
 
 def has_omissions(strip: PIL.Image.Image, read: Spelling) -> bool:
     """Whether there is a mark like a letter with no character at its place."""
-    grey = np.asarray(strip.convert("L"))
-    dark, ground, light = np.percentile(grey, (2, 50, 98))
+    shades = strip.convert("L")
+    grey = np.asarray(shades)
+    dark, ground, light = np.searchsorted(
+        np.cumsum(shades.histogram()), np.multiply(grey.size, (0.02, 0.5, 0.98))
+    )
     middle = (dark + light) / 2
     ink = grey < middle if ground > middle else grey > middle
     places = read.places
     reaches = np.array([_reach(character) for character in read.text])
     silences = np.diff([-np.inf, *places, np.inf])
     marks = blots(ink)
-    for left, top, right, bottom in marks:
+    for left, top, right, bottom in marks.tolist():
         like_letter = right - left >= _LEAST_WIDTH and _LEAST_HEIGHT <= bottom - top < strip.height - 2
         in_line = left > 0 and right < strip.width and top < _BAND[0] and bottom > _BAND[1]
         if (

@@ -1,10 +1,17 @@
-"""The detector and the text reader beside the same networks at their makers' defaults."""
+"""The detector and the text reader beside the same networks at their makers' defaults.
+
+RapidOCR's default runtime is no dependency of mindseye: pip install onnxruntime.
+"""
 
 import argparse
+import os
+import time
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import numpy as np
 import rapidocr
 import torch
-from baseline import seconds
 from rapidfuzz import fuzz
 from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
@@ -41,13 +48,19 @@ def distinct(data, count):
 
 def race(name, problems, plain, ours, agreement):
     """The first problem warms both sides up. They take turns, so that a busy host slows both."""
-    results, times = ([], []), [0.0, 0.0]
+    results, times = ([], []), np.zeros((2, 2))  # [side, (wall, CPU)]
     for index, problem in enumerate(problems):
         for side, run in enumerate((plain, ours)):
-            taken = seconds(lambda: results[side].append(run(problem)))  # noqa: B023
-            times[side] += taken * bool(index) / (len(problems) - 1)
+            started = clocks()
+            results[side].append(run(problem))
+            times[side] += (clocks() - started) * bool(index) / (len(problems) - 1)
     agreed = sum(map(agreement, *results)) / len(problems)
-    print(f"{name:<10}{times[0]:8.2f} s{times[1]:8.2f} s{times[0] / times[1]:6.1f} x{agreed:10.0%}")
+    for clock, (theirs, own) in zip(("wall", "CPU"), times.T, strict=True):
+        print(f"{f'{name}, {clock}':<16}{theirs:8.2f} s{own:8.2f} s{theirs / own:6.1f} x{agreed:10.0%}")
+
+
+def clocks():
+    return np.array([time.perf_counter(), time.process_time()])
 
 
 def main():
@@ -57,7 +70,7 @@ def main():
     parser.add_argument("--images", type=int, default=10, help="from each file")
     arguments = parser.parse_args()
 
-    print(f"{'':<10}{'defaults':>10}{'mindseye':>10}{'':8}{'agreement':>10}")
+    print(f"{'':<16}{'defaults':>10}{'mindseye':>10}{'':8}{'agreement':>10}")
     plain_detector, our_detector = PlainDetector(), detector.load(DETECTOR, "cpu")
 
     def our_box(problem):
@@ -79,7 +92,7 @@ def main():
         [problem for data in arguments.pages for problem in distinct(data, arguments.images)],
         lambda problem: " ".join(plain_reader(problem.images[0].pixels()).txts or ()),
         lambda problem: " ".join(line.text for line in our_reader.lines(problem.images[0].pixels())),
-        lambda one, other: fuzz.ratio(one, other) / 100,
+        lambda one, other: fuzz.token_sort_ratio(one, other) / 100,
     )
 
 

@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import PIL.Image
 import PIL.ImageChops
@@ -16,6 +17,7 @@ from support.thinking import call, page, prepared
 from mindseye.core.image import Image
 from mindseye.documents import NO_TEXT
 from mindseye.errors import InputError, ToolError
+from mindseye.tools.networks import ppocr, reader, runtime
 from mindseye.tools.read import read_tool
 
 BILL = [("Green tea", "4.20"), ("Apple cake", "7.35"), ("Total due", "11.55")]
@@ -72,6 +74,19 @@ def test_a_page_that_was_taken_for_upright_is_turned_over_once_nothing_reads(rea
 def test_a_plainly_upright_page_is_not_tested_for_a_turn(read, monkeypatch):
     monkeypatch.setattr("mindseye.tools.networks.ppocr.Networks.upside_down", None)
     assert call(read, page([("Station Road Tea Rooms",), *BILL])).text.splitlines()[1:] == ROWS
+
+
+def test_readers_share_their_networks_and_a_page_reads_the_same_among_others():
+    pages = [printed(BILL), printed([("Platform 9", "12:40"), ("Coach C, seat 31", "")])]
+    readers = [reader.load("", "cpu") for _ in pages]
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(lambda one, pixels: one.lines(pixels), readers, pages))
+    for lines, pixels in zip(together, pages, strict=True):
+        alone = readers[0].lines(pixels)
+        assert (
+            [(line.text, line.score) for line in lines] == [(line.text, line.score) for line in alone] != []
+        )
+    assert ppocr.compiled.cache_info().misses == 1
 
 
 def test_a_word_on_its_side_is_read_and_turns_no_photograph(read):
@@ -183,8 +198,6 @@ def test_a_first_reading_needs_no_torch_or_bfloat16_and_writes_and_sends_nothing
     ("step", "shape"), [("find", (1, 3, 320, 320)), ("read", (1, 3, 48, 320)), ("flip", (1, 3, 48, 192))]
 )
 def test_the_flops_charged_are_those_of_the_networks_graphs(step, shape):
-    from mindseye.tools.networks import ppocr, runtime
-
     network = runtime.openvino.Core().read_model(ppocr.files()[step])
     network.reshape(list(shape))
     flops = 0

@@ -2,9 +2,9 @@
 
 import math
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,8 @@ STEP = 8
 LEAST_LINE_WIDTH, WIDTH_RATIO = 96, 1.1
 FLIP_WIDTH = 192
 MOST_LINES = 20_000
+# Enough for the last few shapes of page. Each takes 4 MB, and there are thousands.
+KEPT_KERNELS = 300
 _BLANK = 128
 
 
@@ -46,14 +48,7 @@ class Spelling:
 class Networks:
     def __init__(self) -> None:
         self.flops, self._counting = 0, threading.Lock()
-        paths, compiling = files(), ThreadPoolExecutor(threads())
-        # A page is searched by all cores together. A line is too small to share.
-        self._compiled = {
-            "read": compiling.submit(Network, paths["read"], (STRIP_HEIGHT, ANY), streams=threads()),
-            "find": compiling.submit(Network, paths["find"], (ANY, ANY)),
-            "flip": compiling.submit(Network, paths["flip"], (STRIP_HEIGHT, FLIP_WIDTH)),
-        }
-        compiling.shutdown(wait=False)
+        self._compiled = compiled()
         self.alphabet = ["", *self._compiled["read"].result().notes["character"].splitlines(), " "]
 
     def chances_of_print(self, pixels: PIL.Image.Image) -> NDArray[np.float32]:
@@ -91,6 +86,20 @@ class Networks:
             self.flops += pixels.height * width * FLOPS_PER_PIXEL[step]
         padding = ((0, 0), (0, width - pixels.width), (0, 0))
         return self._compiled[step].result()(np.pad(bgr, padding, constant_values=_BLANK))
+
+
+@cache
+def compiled() -> dict[str, Future[Network]]:
+    """Begun once for the process, and in the background, so a model can load meanwhile."""
+    paths, compiling = files(), ThreadPoolExecutor(threads())
+    # A page is searched by all cores together. A line is too small to share.
+    networks = {
+        "read": compiling.submit(Network, paths["read"], (STRIP_HEIGHT, ANY), streams=threads()),
+        "find": compiling.submit(Network, paths["find"], (ANY, ANY), kernels=KEPT_KERNELS),
+        "flip": compiling.submit(Network, paths["flip"], (STRIP_HEIGHT, FLIP_WIDTH)),
+    }
+    compiling.shutdown(wait=False)
+    return networks
 
 
 def padded_width(width: int) -> int:

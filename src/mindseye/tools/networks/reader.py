@@ -189,7 +189,7 @@ def _shared(one: Corners, other: Corners) -> float:
 
 
 def check(name: str) -> None:
-    ppocr.files()
+    ppocr.compiled()
 
 
 def load(name: str, device: str) -> BundledReader:

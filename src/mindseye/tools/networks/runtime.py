@@ -22,10 +22,13 @@ ANY = -1
 
 
 class Network:
-    """An ONNX file's network, which takes a picture in BGR from -1 to 1."""
+    """An ONNX file's network, which wants colours from -1 to 1. It is called with a picture's bytes."""
 
-    def __init__(self, path: Path, size: tuple[int, int], *, streams: int = 1) -> None:
-        """`size` is a height and a width, or `ANY`. The threads are shared among `streams` pictures."""
+    def __init__(self, path: Path, size: tuple[int, int], *, streams: int = 1, kernels: int = 5000) -> None:
+        """`size` is a height and a width, or `ANY`. The threads are shared among `streams` pictures.
+
+        Each new shape is compiled when it is met, and up to `kernels` of each kind are kept.
+        """
         core = openvino.Core()
         model = core.read_model(path)
         model.reshape([1, 3, *size])
@@ -41,6 +44,7 @@ class Network:
             "INFERENCE_PRECISION_HINT": "bf16" if is_native else "f32",
             "INFERENCE_NUM_THREADS": threads(),
             "NUM_STREAMS": str(streams),
+            "CPU_RUNTIME_CACHE_CAPACITY": kernels,
             "ENABLE_CPU_PINNING": False,
         }
         self._compiled = core.compile_model(steps.build(), "CPU", options)

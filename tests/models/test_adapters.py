@@ -8,7 +8,7 @@ import safetensors.torch
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from support import local
-from support.local import ask, assert_plain_logits, mixed_requests, noise, plain_logits, together
+from support.local import ask, assert_plain_logits, compiled, mixed_requests, noise, plain_logits, together
 from support.tiny import ON_THE_ENGINE, ON_THE_PLAIN_PATH, TILE
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AutoModelForImageTextToText
@@ -21,9 +21,8 @@ from mindseye.models.local import LocalModel
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.processor import load_processor
 from mindseye.models.local.tuning import packed, packing
-from mindseye.models.neural import differentiable, native
+from mindseye.models.neural import differentiable
 
-compiled = pytest.mark.skipif(native.library() is None, reason="this machine runs torch's own kernels")
 CUED = {"max_tokens": 0, "closing": Closing(cue="Answer:")}
 NOTES = "Some notes that the questions share. " * 3 + "\n\n"
 DRILLS = [

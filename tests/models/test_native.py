@@ -1,20 +1,21 @@
 """The compiled kernels against torch, at sizes that fill no tile, panel or page."""
 
-import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
-from support.local import ask, mixed_requests, noise, one, plain_logits, together
+from support.local import ask, compiled, mixed_requests, noise, one, plain_logits, together
 from support.tiny import ON_THE_ENGINE
 from torch.nn.functional import linear, scaled_dot_product_attention
+from transformers.models.clip.modeling_clip import CLIPEncoderLayer, CLIPVisionConfig
 
 from mindseye.models.local import LocalModel
 from mindseye.models.neural import native
 from mindseye.models.neural.hardware import has_amx
 from mindseye.models.neural.kernels import ACTIVATIONS
 
-compiled = pytest.mark.skipif(native.library() is None, reason="this machine runs torch's own kernels")
+LIBRARY = sys.modules["mindseye.models.neural.native.library"]
 
 
 @pytest.fixture(params=["as found", "without AMX"])
@@ -22,7 +23,7 @@ def each_kind(request, monkeypatch):
     if request.param == "without AMX":
         if not has_amx():
             pytest.skip("the same kernels as those found")
-        monkeypatch.setattr(sys.modules["mindseye.models.neural.native.library"], "has_amx", lambda: False)
+        monkeypatch.setattr(LIBRARY, "has_amx", lambda: False)
     native.library.cache_clear()
     yield
     native.library.cache_clear()
@@ -106,9 +107,69 @@ def test_without_the_kernels_int8_says_so_and_runs_as_usual(tiny_folder, monkeyp
 
 
 @compiled
-def test_a_missing_compiler_is_named_and_leaves_nothing_behind(tmp_path):
-    script = "from mindseye.models.neural import native; print(native.library())"
-    environment = {"CC": "no-such-compiler", "XDG_CACHE_HOME": str(tmp_path)}
-    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
-    assert done.stdout == "None\n" and "no-such-compiler" in done.stderr
+def test_the_kernels_compile_on_a_cpu_that_has_their_instructions():
+    assert native.library()
+
+
+@pytest.fixture
+def load_anew(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(LIBRARY, "SOURCE", "long panel_width(long threads) { return 7; }")
+    return native.library.__wrapped__
+
+
+@compiled
+@pytest.mark.parametrize(
+    ("compiler", "shown"),
+    [("no-such-compiler", "no-such-compiler"), ("cc -include lost.h", "lost.h: No such")],
+)
+def test_a_failed_build_shows_its_cause_and_leaves_nothing(
+    compiler, shown, load_anew, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setenv("CC", compiler)
+    monkeypatch.setenv("LC_ALL", "C")
+    assert load_anew() is None and shown in caplog.text
     assert not list((tmp_path / "mindseye").iterdir())
+
+
+@compiled
+@pytest.mark.parametrize("damage", [lambda whole: b"", lambda whole: whole[:5000], lambda whole: whole[::-1]])
+def test_a_damaged_cached_file_is_built_again(damage, load_anew, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(LIBRARY.ctypes, "CDLL", lambda path: Path(path).read_bytes())
+    whole = load_anew()
+    [cached] = (tmp_path / "mindseye").iterdir()
+    cached.write_bytes(damage(whole))
+    assert load_anew() == whole and not caplog.text
+    monkeypatch.setattr(LIBRARY, "SOURCE", "no longer C")
+    assert load_anew() == whole
+
+
+def test_the_off_switch_builds_nothing_and_says_nothing(load_anew, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("MINDSEYE_NO_KERNELS", "1")
+    assert load_anew() is None and not caplog.text and not list(tmp_path.iterdir())
+
+
+@compiled
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_an_encoders_layer_of_any_size(dtype, each_kind):
+    torch.manual_seed(0)
+    for patches, width, heads, inner in [(1, 4, 2, 3), (37, 72, 4, 430), (200, 64, 1, 100)]:
+        config = CLIPVisionConfig(hidden_size=width, num_attention_heads=heads, intermediate_size=inner)
+        config._attn_implementation = "sdpa"
+        layer, given = CLIPEncoderLayer(config).requires_grad_(False), torch.randn(2, patches, width) + 3
+        for norm in (layer.layer_norm1, layer.layer_norm2):
+            norm.weight.uniform_(0.5, 1.5), norm.bias.normal_()
+        expected = layer(given.to(dtype).float(), None) - given
+        attention = layer.self_attn
+        parts = (
+            attention.q_proj,
+            attention.k_proj,
+            attention.v_proj,
+            attention.out_proj,
+            layer.mlp.fc1,
+            layer.mlp.fc2,
+        )
+        products = [native.Weights(part.weight, part.bias, eight_bits=False) for part in parts]
+        products[4].activate("quick_gelu")
+        ours = native.EncoderLayer(products, (layer.layer_norm1, layer.layer_norm2), heads, attention.scale)
+        assert distance(ours(given.to(dtype)) - given, expected) < (0.01 if dtype == torch.float32 else 0.05)

@@ -4,13 +4,18 @@ import asyncio
 
 import numpy as np
 import PIL.Image
+import pytest
 import torch
 from transformers import AutoModelForImageTextToText
 
 from mindseye.core.image import Image
 from mindseye.core.model import Message, Request
 from mindseye.models.local.processor import load_processor
+from mindseye.models.neural.native.library import is_wanted
 from support.tiny import TILE
+
+# Where the kernels are wanted and do not compile, their tests fail.
+compiled = pytest.mark.skipif(not is_wanted(), reason="this machine runs torch's own kernels")
 
 
 def noise(seed, size=(TILE, TILE)):

@@ -26,14 +26,15 @@ SHOWN_CHARACTERS = 2000
 OFF_SWITCH = "MINDSEYE_NO_KERNELS"
 
 
-def is_supported() -> bool:
-    return sys.platform == "linux" and cpu_has("avx512_bf16") and cpu_has("vnni")
+def is_wanted() -> bool:
+    is_off = os.environ.get(OFF_SWITCH, "") not in ("", "0")
+    return not is_off and sys.platform == "linux" and cpu_has("avx512_bf16") and cpu_has("vnni")
 
 
 @cache
 def library() -> ctypes.CDLL | None:
     """None where torch's own kernels must do."""
-    if os.environ.get(OFF_SWITCH, "0") not in ("", "0") or not is_supported():
+    if not is_wanted():
         return None
     flags = [*FLAGS, *(f"-m{name}" for name in (*FEATURES, *(AMX if has_amx() else ())))]
     sources = [path.read_text() for path in sorted(Path(__file__).parent.glob("*.h"))]

@@ -21,7 +21,7 @@ from mindseye.cli.main import build_app
 from mindseye.testing import ScriptedModel
 
 # These need a benchmark's files, a cluster or an interrupt. Other tests run what they do.
-ONLY_PARSED = {"serve", "--ray", "scienceqa", "examples/visual-thoughts.toml"}
+ONLY_PARSED = {"serve", "review", "--ray", "scienceqa", "examples/visual-thoughts.toml"}
 EARLIER_RUN = ["eval", "questions.jsonl", "-s", "direct,caption,zoom", "--max-tokens", "4"]
 FEATURES = dict.fromkeys(
     ["spatial_objects", "related_percent", "state_variables", "derivation_depth", "symbolic_percent"], 4

@@ -174,6 +174,8 @@ class Traits:
     """What the pixels of its boxes refer to, for an image that is allowed a size. By default, that size."""
     spare_items: int = 0
     """Items that a run keeps ready beyond `concurrency`, so that no slot idles while a result is saved."""
+    wants_more: Callable[[], bool] | None = None
+    """Whether to start another item now. By default a run keeps as many under way as it may."""
     edge: int | None = None
     """The longest edge at which it is shown a picture, if the run sets none. By default, all its pixels."""
     glance: int = 1536

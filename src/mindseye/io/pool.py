@@ -54,6 +54,6 @@ async def results_of(
             errors[str(error)] += 1
         advance()
 
-    with progress.stage(label, len(jobs)) as advance:
+    with progress.stage(label, len(jobs), workers) as advance:
         await work_through(range(len(jobs)), one, workers)
     return results, errors

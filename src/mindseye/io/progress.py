@@ -10,8 +10,6 @@ import rich.progress
 from rich.console import Console
 
 SECONDS_BETWEEN_LINES = 30
-# The first results wait for a whole batch, so an estimate from fewer is many times too long.
-RESULTS_FOR_AN_ESTIMATE = 32
 
 
 class Progress:
@@ -19,8 +17,11 @@ class Progress:
         self._shown = shown
 
     @contextmanager
-    def stage(self, label: str, total: int) -> Iterator[Callable[[], None]]:
-        """Gives the function to call as each of `total` results is saved."""
+    def stage(self, label: str, total: int, together: int = 1) -> Iterator[Callable[[], None]]:
+        """Gives the function to call as each of `total` results is saved.
+
+        Up to `together` results are under way at once. A time left from fewer would be many times too long.
+        """
         console = Console(stderr=True)
         if not self._shown:
             yield lambda: None
@@ -43,23 +44,24 @@ class Progress:
                 bar.advance(task, 1e-9)  # Starts the estimate's clock now, not at the first result.
                 yield lambda: bar.advance(task)
         else:
-            yield _Lines(label, total).advance
+            yield _Lines(label, total, together).advance
 
 
 class _Lines:
     """For a log file, where a bar cannot be redrawn."""
 
-    def __init__(self, label: str, total: int) -> None:
+    def __init__(self, label: str, total: int, together: int) -> None:
         self._label, self._total, self._done = label, total, 0
+        self._enough = min(2 * together, max(together, total / 2), total)
         self._started = self._printed = time.monotonic()
 
     def advance(self) -> None:
         self._done += 1
         now = time.monotonic()
-        if self._done == self._total or now - self._printed >= SECONDS_BETWEEN_LINES:
+        if self._done in (1, self._total) or now - self._printed >= SECONDS_BETWEEN_LINES:
             self._printed = now
             line = f"{self._label} {self._done}/{self._total}"
-            if self._done >= min(RESULTS_FOR_AN_ESTIMATE, self._total / 2):
+            if self._done >= self._enough:
                 left = timedelta(seconds=round((now - self._started) * (self._total / self._done - 1)))
                 line += f", time left {left}"
             print(line, file=sys.stderr, flush=True)

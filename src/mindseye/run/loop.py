@@ -12,6 +12,7 @@ from mindseye.errors import InputError, MindseyeError
 from mindseye.io.pool import work_through
 from mindseye.io.progress import Progress
 from mindseye.run.experiment import Experiment
+from mindseye.run.pacing import ALWAYS, Pacing
 from mindseye.session import Journal, Strategy
 from mindseye.store import RunFolder
 
@@ -61,6 +62,11 @@ class Loop:
                 raise
             advance()
 
+        async def in_turn(job: Job) -> None:
+            async with pacing.turn():
+                if not stopped:
+                    await take(job)
+
         async def take(job: Job) -> None:
             example = None
             with job.excusing():
@@ -73,7 +79,13 @@ class Loop:
                 await work_through(job.strategies, partial(answer, job, example), len(job.strategies))
 
         if total := sum(len(job.strategies) for job in jobs):
-            model = self.experiment.model
-            with self.progress.stage(label, total) as advance:
-                waiting = (job for job in jobs if not stopped)
-                await work_through(waiting, take, model.concurrency + traits_of(model).spare_items)
+            wants_more, most = traits_of(self.experiment.model).wants_more, self._most_under_way()
+            pacing, together = Pacing(wants_more), (ALWAYS if wants_more else most) * len(jobs[0].strategies)
+            with self.progress.stage(label, total, together) as advance:
+                await work_through((job for job in jobs if not stopped), in_turn, most)
+
+    def _most_under_way(self) -> int:
+        """An item that waits for a fallback's server leaves the first model free for another."""
+        model, fallback = self.experiment.model, self.experiment.fallback
+        waiting = fallback.model.concurrency if fallback and "base_url" in fallback.model.settings else 0
+        return model.concurrency + traits_of(model).spare_items + waiting

@@ -57,37 +57,44 @@ class Batch:
     def remove(self, slot: int) -> None:
         self.pages.release(self._slots.pop(slot).table)
 
-    def step(self, token_ids: list[int]) -> torch.Tensor:
-        """Read one token in each row, and give the next logits: [rows, vocabulary]."""
+    def step(self, token_ids: Sequence[list[int]]) -> list[torch.Tensor]:
+        """Read each row's tokens, and give the logits after each: [tokens, vocabulary] for a row.
+
+        Tokens past the end of a row's page are left out. None counts as read until `keep` says so.
+        """
         groups: dict[Decoder, list[int]] = {}
         for row, slot in enumerate(self._slots):
             groups.setdefault(slot.decoder, []).append(row)
-        logits = [
-            self._step(decoder, [self._slots[row] for row in rows], [token_ids[row] for row in rows])
-            for decoder, rows in groups.items()
-        ]
-        if len(logits) == 1:
-            return logits[0]
-        return torch.cat(logits)[torch.tensor([row for rows in groups.values() for row in rows]).argsort()]
+        logits: dict[int, torch.Tensor] = {}
+        for decoder, rows in groups.items():
+            fed = [token_ids[row][: PAGE - self._slots[row].length % PAGE] for row in rows]
+            found = self._step(decoder, [self._slots[row] for row in rows], fed)
+            logits |= zip(rows, found.split_with_sizes(list(map(len, fed))), strict=True)
+        return [logits[row] for row in range(len(self._slots))]
 
-    def _step(self, decoder: Decoder, slots: list[_Slot], token_ids: list[int]) -> torch.Tensor:
+    def keep(self, slot: int) -> None:
+        """One more of the row's tokens in the last step is part of its reply."""
+        self._slots[slot].length += 1
+        self._slots[slot].position += 1
+
+    def _step(self, decoder: Decoder, slots: list[_Slot], token_ids: list[list[int]]) -> torch.Tensor:
         """For the rows of the plain model, or those of one adapter."""
         if full := [slot for slot in slots if slot.length % PAGE == 0]:
             for slot, page in zip(full, self.pages.blank(len(full)), strict=True):
                 slot.table.append(page)
         widest = max(len(slot.table) for slot in slots)
-        padded = [slot.table + slot.table[:1] * (widest - len(slot.table)) for slot in slots]
+        places = [
+            (slot.table + slot.table[:1] * (widest - len(slot.table)), slot.length + at, [slot.position + at])
+            for slot, fed in zip(slots, token_ids, strict=True)
+            for at in range(len(fed))
+        ]
         tables, lengths, positions = (
-            torch.tensor(rows, device=decoder.device)
-            for rows in (padded, [slot.length for slot in slots], [[slot.position] for slot in slots])
+            torch.tensor(column, device=decoder.device) for column in zip(*places, strict=True)
         )
-        hidden = decoder.embed(token_ids)[:, None]
+        hidden = decoder.embed([token for fed in token_ids for token in fed])[:, None]
         if decoder.compiled:
             rotary, pages = decoder.rotary(hidden, positions)[0], (self.pages.keys, self.pages.values)
             hidden = decoder.norm(decoder.compiled.step(hidden, rotary, tables, lengths, pages))
         else:
             hidden = decoder.run(hidden, positions, self.attention(decoder, self.pages, tables, lengths))
-        for slot in slots:
-            slot.length += 1
-            slot.position += 1
         return decoder.logits(hidden[:, 0])

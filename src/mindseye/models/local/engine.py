@@ -21,6 +21,7 @@ from mindseye.models.adapters import Lora
 from mindseye.models.local.batch import Batch, page_names
 from mindseye.models.local.chat import Chat
 from mindseye.models.local.decoder import Decoder
+from mindseye.models.local.guessing import Guesser
 from mindseye.models.local.lora import merged, read_factors
 from mindseye.models.local.prefill import Prefiller
 from mindseye.models.local.prompt import Piece, count_tokens, split_prompt
@@ -38,6 +39,10 @@ REMEMBERED_IMAGES = 1024
 READ_TOGETHER = 8
 # Each holds its own copy of the layers that it changes. This many serve the folds of a cross-fit.
 KEPT_ADAPTERS = 6
+# A step of so many tokens takes little longer than one of a single token, on quick kernels and on others.
+FREE_TOKENS, FEW_FREE_TOKENS = 16, 4
+# A reply that is still going after this many steps is worth the company of other items' replies.
+LONG_REPLY = 12
 
 # Its image's place in the queue, its own ticket, and the request.
 _Arrival = tuple[int, int, Request, Listener, Lora | None, Future[Reply]]
@@ -53,6 +58,11 @@ class _Row:
     prompt_length: int
     prompt_cost: dict[str, Usage] = field(default_factory=dict)
     seconds: float = 0.0
+    steps: int = 0
+
+    @cached_property
+    def guesser(self) -> Guesser:
+        return Guesser(self.pieces)
 
     @cached_property
     def page_names(self) -> list[str]:
@@ -64,7 +74,7 @@ class _Row:
 
 
 class Engine:
-    """All but `submit` runs on the worker thread, a small turn at a time, so that tools get turns too."""
+    """All but `submit` and `wants_more` runs on the worker, in small turns, so that tools get turns too."""
 
     def __init__(
         self, network: Any, chat: Chat, vocabulary: Vocabulary, max_rows: int, cache_bytes: int
@@ -98,6 +108,13 @@ class Engine:
                 self._scheduled = True
                 WORKER.submit(self._turn)
         return future
+
+    def wants_more(self) -> bool:
+        """Whether the worker would gain from another item: it is idle, or only writes long replies."""
+        rows = list(self._running)
+        only_writes = WORKER.pending == 1 and not (self._arrived or self._waiting)
+        is_long = len(rows) < self._max_rows and any(row.steps >= LONG_REPLY for row in rows)
+        return not WORKER.pending or (only_writes and is_long)
 
     def _turn(self) -> None:
         with torch.inference_mode():
@@ -206,13 +223,21 @@ class Engine:
         while not self.batch.fits([length + 1 for length in self.batch.lengths]):
             self._waiting.appendleft(self._remove(len(self._running) - 1))
         started = time.perf_counter()
-        logits = self.batch.step([row.writer.fed[-1] for row in self._running])
+        is_quick = self._decoder.compiled or self._decoder.device.type != "cpu"
+        spare = (FREE_TOKENS if is_quick else FEW_FREE_TOKENS) // len(self._running) - 1
+        fed = [[row.writer.fed[-1], *row.guesser.after(row.writer.fed, spare)] for row in self._running]
+        logits = self.batch.step(fed)
         seconds = (time.perf_counter() - started) / len(self._running)
         # Backwards, because the rows after one that leaves move up.
         for slot, row in reversed(list(enumerate(self._running))):
-            row.seconds += seconds
-            if row.future.cancelled() or not self._advance(row, logits[slot]):
-                self._remove(slot)
+            row.seconds, row.steps = row.seconds + seconds, row.steps + 1
+            for token, following in zip(fed[slot], logits[slot], strict=False):
+                if token != row.writer.fed[-1]:
+                    break
+                self.batch.keep(slot)
+                if row.future.cancelled() or not self._advance(row, following):
+                    self._remove(slot)
+                    break
 
     def _advance(self, row: _Row, logits: torch.Tensor) -> bool:
         """Whether the row goes on. If not, its future is settled."""

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -86,6 +87,8 @@ class LocalModel:
             self.abilities |= {"attention"}
             # An item has several requests in flight, so fewer items than rows fill the batch.
             self.concurrency = max(1, rows // 2)
+            if network.device.type == "cpu":
+                self.traits = replace(self.traits, wants_more=self.engine.wants_more)
         else:
             self.engine = PlainEngine(network, chat, vocabulary, max_rows or PLAIN_ROWS)
             self.tuner = LocalTuner(network, settings, PlainLoss(network, chat, vocabulary))

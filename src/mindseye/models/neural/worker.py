@@ -8,13 +8,32 @@ on the same cores each small operation waits for a thread to be woken.
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
 _NAME = "mindseye-neural"
-WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix=_NAME)
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix=_NAME)
+        self._unfinished: set[Future[Any]] = set()
+
+    @property
+    def pending(self) -> int:
+        """The pieces of work that are under way or waiting."""
+        return len(self._unfinished)
+
+    def submit(self, work: Callable[[], Result]) -> Future[Result]:
+        future = self._thread.submit(work)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+
+WORKER = _Worker()
 
 
 def on_worker(work: Callable[[], Result]) -> Result:

@@ -43,7 +43,8 @@ class Worker:
         tools = {name: plain_attributes(tool) for name, tool in self._tools.items()}
         model_facts = plain_attributes(loaded)
         traits = traits_of(loaded)
-        model_facts.traits, self._seen_size = replace(traits, seen_size=None), traits.seen_size
+        model_facts.traits = replace(traits, seen_size=None, wants_more=None)
+        self._seen_size = traits.seen_size
         model_facts.settings = dict(loaded.settings)
         return Offer(model_facts, tools, self._left_out, loaded_versions(), traits.seen_size is not None)
 

@@ -185,8 +185,8 @@ def test_lost_pictures_do_not_stop_the_report(run):
         assert publish(folder) == run
 
 
-@pytest.fixture
-def zoomed(tmp_path):
+@pytest.fixture(scope="module")
+def zoomed(tmp_path_factory):
     """zoom fixes every item, and its placebo some."""
 
     def script(request):
@@ -207,7 +207,7 @@ def zoomed(tmp_path):
         }
         return {"id": f"q{n}", "question": f"Colour of item {n}?", "images": [image], **labels}
 
-    options = {"model": ScriptedModel(script), "tools": [detect], "out": tmp_path}
+    options = {"model": ScriptedModel(script), "tools": [detect], "out": tmp_path_factory.mktemp("zoomed")}
     mindseye.evaluate([row(0)], strategies="direct", command=["first"], **options)
     return mindseye.evaluate(
         list(map(row, range(24))), strategies="direct,zoom:blank,zoom", command=["second"], **options
@@ -230,10 +230,9 @@ def test_the_first_screen_advises_and_explains(visit, zoomed, width):
 
 
 @pytest.mark.parametrize("at_hand", [True, False])
-def test_a_picture_opens_with_its_boxes_zooms_and_closes(visit, zoomed, at_hand):
-    if not at_hand:
-        shutil.rmtree(zoomed.folder / "images")
-    page = visit(zoomed.summary.report)
+def test_a_picture_opens_with_its_boxes_zooms_and_closes(visit, zoomed, at_hand, tmp_path):
+    report = zoomed.summary.report
+    page = visit(report if at_hand else shutil.copyfile(report, tmp_path / report.name))
     page.locator("#list .problem .pictures button").first.click()
     page.wait_for_selector(f"dialog img[src^='{'./images/' if at_hand else 'data:'}']")
     assert page.locator("dialog .box").all_inner_texts() == ["crop of zoom", "gold box"]

@@ -145,7 +145,8 @@ def compare_runs(paths: Sequence[Path], out: Path, target: float | None = None) 
         if path.is_absolute()
     }
     if out.suffix.lower() in paper.SUFFIXES:
-        shown = [compared.scoreboard(), *(one for one in compared.sections() if one.name != "settings")]
+        tests = [one for one in compared.sections() if one.name != "settings"]
+        shown: list[Section | Scoreboard] = [compared.scoreboard(), *tests]
         paper.write_for_paper(out, {run.path: run.summary for run in compared.runs}, shown, names)
     else:
         write_page("runs.html", out, names, compared=compared)

@@ -84,7 +84,7 @@ def _scorings(replies: Replies, given: Scoring | None, *, judged: bool) -> dict[
     for item, example in replies.examples.items():
         name = given.name if given else replies.scorers.get(item, "fields" if has_fields else "auto")
         by_name.setdefault(name, []).append(example)
-    found = {}
+    found: dict[str, Scoring] = {}
     for name, examples in by_name.items():
         if not (given or _BUILT_IN_SCORER.fullmatch(name)):
             raise InputError(

@@ -48,7 +48,7 @@ def _render(learned: "LearnedRoute") -> str:
             name,
             wording.percent(one.accuracy),
             f"{100 * one.low:.1f} to {100 * one.high:.1f}",
-            wording.amount(one.cost, learned.unit),
+            wording.item_cost(one.cost, learned.unit),
         ]
         for name, one in [*learned.strategies.items(), ("route (cross-validated)", learned.cross_validated)]
     ]

@@ -73,6 +73,14 @@ def test_a_cached_encoding_is_charged_in_full_but_only_once_in_a_trace(checkpoin
     assert both.flops == 2 * cold.usage.flops - encoding.flops
 
 
+def test_phrases_are_encoded_once_for_many_images_and_charged_each_time(checkpoint, monkeypatch):
+    tool = tool_named("detect", detector=checkpoint("owlvit"))
+    first = call(tool, IMAGE, objects=["cat"])
+    monkeypatch.setattr("mindseye.tools.networks.detector.Owl._spans", None)
+    second = call(tool, scene(at=(50, 20, 80, 40), size=(96, 64)), objects=["cat"])
+    assert second.usage.flops == first.usage.flops
+
+
 def test_segment_numbers_the_masks_of_a_real_sam(checkpoint, monkeypatch):
     tool = tool_named("segment", segmenter=checkpoint("sam"))
     assert not call(tool, IMAGE).images

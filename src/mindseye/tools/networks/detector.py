@@ -1,9 +1,9 @@
 """Open-vocabulary detectors: the OWL family and Grounding DINO."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import PIL.Image
 import torch
@@ -27,6 +27,8 @@ CANDIDATES = 64
 CACHED_ENCODINGS = 16
 MAX_SPANS = 48
 LARGEST_INPUT = 2560
+
+Result = TypeVar("Result")
 
 
 class Detector(ABC):
@@ -64,27 +66,36 @@ class Owl(Detector):
             compile_linear_layers(self._towers, eight_bits=True)
             tune_vision(network, torch.bfloat16)
             release_checkpoint(network)
-        self._encoding_flops: float | None = None
+        self._flops: dict[Hashable, float | None] = {}
         self._encoded = lru_cache(CACHED_ENCODINGS)(self._encode)
+        self._embedded = lru_cache(CACHED_ENCODINGS)(self._embed)
 
     def _find(self, image: Image, window: Window, phrases: Sequence[str], threshold: float) -> ToolResult:
         (features, centres), encoding = self._encoded(image, window)
+        labels, queries, embedding = self._embedded(tuple(phrases))
+
+        def match() -> torch.Tensor:
+            logits: torch.Tensor = self._network.class_predictor(features, queries[None])[0][0]
+            return logits.sigmoid()  # [patches, spans]
+
+        scores, matching = self._metered(match, ("match", len(labels)))
+        return ToolResult(
+            regions=tuple(_boxes(image, window, centres, scores, labels, threshold)),
+            usage=encoding + embedding + matching,
+            shared={digest_of([self._network.name_or_path, image.digest, window]): encoding},
+        )
+
+    def _embed(self, phrases: tuple[str, ...]) -> tuple[tuple[str, ...], torch.Tensor, Usage]:
+        """The phrase of each span, and the spans' queries."""
         labels, spans = zip(
             *((phrase, ids) for phrase in phrases for ids in self._spans(phrase)), strict=True
         )
         text = self._processor.tokenizer.pad({"input_ids": list(spans)}, return_tensors="pt")
-
-        def match() -> torch.Tensor:
-            queries = self._towers.get_text_features(**text.to(features.device)).pooler_output
-            logits: torch.Tensor = self._network.class_predictor(features, queries[None])[0][0]
-            return logits.sigmoid()  # [patches, spans]
-
-        scores, matching = metered(match)
-        return ToolResult(
-            regions=tuple(_boxes(image, window, centres, scores, labels, threshold)),
-            usage=encoding + matching,
-            shared={digest_of([self._network.name_or_path, image.digest, window]): encoding},
+        queries, usage = self._metered(
+            lambda: self._towers.get_text_features(**text.to(self._network.device)).pooler_output,
+            ("text", *text["input_ids"].shape),
         )
+        return labels, queries, usage
 
     def _encode(self, image: Image, window: Window) -> tuple[tuple[torch.Tensor, torch.Tensor], Usage]:
         def encode() -> tuple[torch.Tensor, torch.Tensor]:
@@ -98,10 +109,13 @@ class Owl(Detector):
                 centres = centres * (size.max() / size).repeat(2)
             return features, centres
 
-        # Every picture is scaled to one size, so its FLOPs are counted once.
-        encoded, usage = metered(encode, self._encoding_flops)
-        self._encoding_flops = usage.flops
-        return encoded, usage
+        return self._metered(encode, "picture")  # Every picture is scaled to one size.
+
+    def _metered(self, forward: Callable[[], Result], shape: Hashable) -> tuple[Result, Usage]:
+        """Counting FLOPs takes longer than a small pass does, so it is done once for each shape."""
+        result, usage = metered(forward, self._flops.get(shape))
+        self._flops[shape] = usage.flops
+        return result, usage
 
     def _spans(self, phrase: str) -> list[list[int]]:
         """The text encoder reads 16 tokens, so a long phrase becomes overlapping spans."""

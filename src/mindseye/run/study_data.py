@@ -15,7 +15,8 @@ from mindseye.verdict.published import MEAN
 from mindseye.verdict.study_sets import DataName
 
 _KEYS = names_in("name", "data", "label", "parts", "scorer", "against", DataOptions, ScoreOptions)
-_IDENTITY = ("part", "split", "subset", "benchmark", "question", "fields", "prompt", "circular", "scorer")
+_SAME_RUNS = {"limit", "against", "allow_urls"}
+"""Keys that can change without making it another data set. The label is one too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,10 @@ def data_sets(written: Any, base: Path) -> list[DataSet]:
                 f"{times} data sets are called {name!r}. "
                 'Give each a label, as in { name = "a/test.jsonl", label = "receipts" }.'
             )
+    first_in: dict[str, DataSet] = {}
+    for one in found:
+        if (first := first_in.setdefault(one.folder, one)) is not one:
+            raise InputError(f"the data sets {first.name} and {one.name} are the same. Leave one out.")
     return found
 
 
@@ -57,8 +62,7 @@ def _parts(entry: Any, base: Path) -> Iterator[DataSet]:
         raise InputError("`label` takes one text in quotes.")
     for part_name, part in _named_parts(own).items():
         keys = own | ({"part": part} if part_name is not None else {})
-        # The label is no part of it, so that renaming a column does not lose its runs.
-        identity = digest_of(repr([written, [keys.get(key) for key in _IDENTITY]]))
+        identity = digest_of([written, {key: str(keys[key]) for key in keys.keys() - _SAME_RUNS}])
         stem = re.sub(r"[^A-Za-z0-9_]+", "-", f"{_label(written)} {value_of(part)}").strip("-")[:60]
         yield DataSet(
             _source(written, base), DataName(label=label, part=part_name), f"{stem}-{identity[:6]}", keys

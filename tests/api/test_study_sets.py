@@ -84,6 +84,12 @@ def test_a_gain_through_errors_is_not_shown(study, server):
     assert "not yet shown" in done.json()["conclusion"]
 
 
+def test_what_only_failed_is_not_recommended(study, server):
+    server.script = failure(400)
+    done = study("--limit", 1)
+    assert (done.code, done.json()["recommended"]) == (1, None)
+
+
 def test_one_cap_holds_over_all_runs_and_the_study_goes_on(study, server):
     """The four runs cost 3, 3, 6 and 6."""
     flags = ("--limit", 3, "--concurrency", 1)
@@ -113,6 +119,7 @@ def test_a_model_s_own_cap_holds_over_its_runs(study, server):
         ('"q.jsonl", "q.csv"', "", "2 data sets are called 'q'"),
         ('{ name = "q.jsonl", prats = ["big"] }', "", "Did you mean 'parts'"),
         ('{ name = "q.jsonl", parts = [] }', "", "`parts` takes texts"),
+        ('"q.jsonl", { name = "q.jsonl", label = "b", limit = 2 }', "", "q and b are the same"),
         ('{ label = "a" }', "", "needs one name"),
         ("3", "", "needs one name"),
         ("", "", "is empty"),

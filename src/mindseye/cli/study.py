@@ -76,7 +76,7 @@ def study(
         tell(f"The guard says nothing: {reason}.")
     if found.errors:
         tell(f"Errors: {found.errors:,}. Each run's report has their messages.")
-    if found.against or not found.cheapest_by_unit:
+    if found.against or not (found.cheapest_by_unit or (found.errors and not found.target)):
         raise typer.Exit(3)
     if found.blind:
         raise typer.Exit(2)

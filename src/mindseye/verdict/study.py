@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
+import numpy as np
+
 from mindseye.core.record import Record
 from mindseye.core.units import Unit
 from mindseye.stats import ALPHA, Indices, accuracy_interval
@@ -162,7 +164,8 @@ def _choose(
     if target:
         enough = [one for one in options if setups[one].at_least >= target]
     else:
-        enough = (of_sets if sets > 1 else contest).near_best()
+        near = (of_sets if sets > 1 else contest).near_best()
+        enough = [one for one in near if not np.isnan(one.side.scores).all()]
     units = dict.fromkeys(one.unit for one in enough)
     chosen = [next(one for one in enough if one.unit == unit) for unit in units]
     said = [_conclude(list(setups.values()), [setups[one] for one in chosen], target, sets)]
@@ -189,6 +192,8 @@ def _conclude(setups: Sequence[Setup], cheapest: Sequence[Setup], target: float 
     goal = wording.percent(target) + " on every data set" * (sets > 1)
     if not setups:
         return "Nothing was scored. The data needs gold answers."
+    if not (cheapest or target):
+        return "No set-up gave an answer that could be scored. Each run's report has the errors."
     if not cheapest:
         best = max(setups, key=lambda one: one.at_least)
         near = best.lowest_score > (target or 0)

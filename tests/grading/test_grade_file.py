@@ -152,6 +152,14 @@ def test_images_that_are_not_at_hand_stay_names_and_may_be_found_later(graded, t
     assert [widths for _, widths in shown(tmp_path)] == [[8], [0], [0]]
 
 
+def test_a_refused_file_with_other_images_costs_no_result(graded, tmp_path):
+    graded(row(image="a.png"), row("2"))
+    with pytest.raises(InputError, match="never mixed"):
+        graded(row(image="b.png"), row("2", question="Another?"))
+    with RunFolder(tmp_path / "run") as folder:
+        assert folder.finished("direct") == {"1", "2"}
+
+
 def test_a_row_may_name_its_scorer_and_the_flag_overrides_it(graded):
     rows = [
         row("1", response="102", answer="100", choices=[], scorer="Relaxed"),

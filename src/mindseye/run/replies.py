@@ -113,12 +113,13 @@ async def _grade(
 
 def _let_images_change(folder: RunFolder, replies: Replies) -> None:
     """No grade rests on them, so they may be found later. The replies are all saved again."""
-    changed = [
-        old.id
-        for old in folder.examples()
-        if (new := replies.examples[old.id].problem) != old.problem
-        and old.problem.model_copy(update={"images": new.images}) == new
-    ]
+    changed = []
+    for old in folder.examples():
+        new = replies.examples[old.id].problem
+        if old.problem.model_copy(update={"images": new.images}) != new:
+            # Such a file may yet be refused, and must then have cost no result.
+            return
+        changed += [old.id] * (old.problem != new)
     for strategy in folder.strategies():
         folder.forget(strategy, changed)
 

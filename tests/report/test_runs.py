@@ -110,6 +110,19 @@ def test_a_few_errors_do_not_take_the_mark_from_a_clear_leader_but_many_do(tmp_p
     assert (best("AAAA!"), best("A!!!!"), best("BBBAA")) == (["m1"], ["m0"], [])
 
 
+@pytest.mark.parametrize(
+    ("replies", "start"),
+    [
+        ("BBAA", "a and b tie for the highest score: 50.0%."),
+        ("A!!!", "a leads, if errors and missing items count as wrong."),
+        ("AAAB", "b scores highest: 75.0% against 50.0% for a. That lead may be chance."),
+    ],
+)
+def test_the_heading_claims_no_more_than_the_table_shows(tmp_path, replies, start):
+    runs = [make(tmp_path / "a", "a", "one", ["AABB"]), make(tmp_path / "b", "b", "one", [replies])]
+    assert compare_runs(runs, tmp_path / "table.md").headline().startswith(start)
+
+
 def test_the_mean_of_two_sets_is_surer_than_either():
     cell = Cell(0.5, 0.4, 0.6, 100)
     row = Row("m", "s", {Column("a"): cell, Column("b"): cell})

@@ -72,7 +72,7 @@ def _render(learned: "LearnedRoute") -> str:
             grid(
                 Table(["category", "n", "strategy"], [*choices, ["(any other)", "", learned.default]], (0, 2))
             ),
-            grid(Table(["strategy", "accuracy", "95% interval", "cost an item"], standings)),
+            grid(Table(["strategy", "accuracy", "95% interval", "cost"], standings)),
             paragraphs(notes),
         ]
     )

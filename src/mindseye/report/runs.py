@@ -14,7 +14,7 @@ from mindseye.report.sections import Section
 from mindseye.store import RunFolder
 from mindseye.verdict import wording
 from mindseye.verdict.runs import Entry, SideBySide, side_by_side
-from mindseye.verdict.summary import Comparison
+from mindseye.verdict.summary import Comparison, Score
 
 # Past this many categories a data set gets one column, and its own report has the rest.
 _MAX_COLUMNS = 10
@@ -47,15 +47,16 @@ class PrintedRuns(SideBySide):
             return f"{len(self.runs)} runs on {wording.count(sets, 'set')} of items."
         first, second = ranked[:2]
         one, other = (_name(row, board.rows) for row in (first, second))
-        own, next_best = (board.cell(row, column).score or 0 for row in (first, second))
+        own, next_best, *others = (round(board.cell(row, column).score or 0, 9) for row in ranked)
         where = f" on the mean of {sets} sets" * (sets > 1)
-        if board.best[column] != [first]:
-            return f"{one} and {other} tie for the highest score{where}: {wording.percent(own)}."
-        if own <= next_best:
+        is_tie = board.best[column] != [first]
+        if own < max([next_best, *others]) or is_tie != (own == next_best):
+            leads = f"{one} and {other} tie" if is_tie else f"{one} leads"
             return (
-                f"{one} scores highest of the complete runs{where}: {wording.percent(own)}. "
-                f"{other} has {wording.percent(next_best)}, but on fewer items."
+                f"{leads}{where}, if errors and missing items count as wrong. Not all runs scored every item."
             )
+        if is_tie:
+            return f"{one} and {other} tie for the highest score{where}: {wording.percent(own)}."
         lead = f"{one} scores highest{where}: {wording.percent(own)} against {wording.percent(next_best)}"
         test = None if sets > 1 else self._test(first, second)
         sure = (
@@ -114,9 +115,13 @@ class PrintedRuns(SideBySide):
 def _cells(run: Entry, strategy: str) -> Iterator[tuple[Column, Cell]]:
     whole, unit = run.summary.strategies[strategy], run.summary.unit
     cost = whole.cost[unit] if unit else None
-    yield Column(run.data), Cell.of(whole, errors=whole.errors, cost=cost, unit=unit)
+    yield Column(run.data), replace(_cell(whole), errors=whole.errors, cost=cost, unit=unit)
     for part in run.summary.categories:
-        yield Column(run.data, part.name), Cell.of(part.strategies[strategy])
+        yield Column(run.data, part.name), _cell(part.strategies[strategy])
+
+
+def _cell(score: Score) -> Cell:
+    return Cell(score.score, score.score_low, score.score_high, score.n)
 
 
 def _name(row: Row, rows: Sequence[Row]) -> str:

@@ -12,7 +12,6 @@ from mindseye.core.units import Unit
 from mindseye.io.terminal import Table
 from mindseye.report.sections import Section
 from mindseye.verdict import wording
-from mindseye.verdict.summary import Score
 
 
 @dataclass(frozen=True)
@@ -27,18 +26,6 @@ class Cell:
     cost: float | None = None
     unit: Unit | None = None
     published: float | None = None
-
-    @classmethod
-    def of(
-        cls,
-        score: Score,
-        *,
-        errors: int = 0,
-        cost: float | None = None,
-        unit: Unit | None = None,
-        published: float | None = None,
-    ) -> "Cell":
-        return cls(score.score, score.score_low, score.score_high, score.n, errors, cost, unit, published)
 
 
 class Column(NamedTuple):
@@ -94,7 +81,7 @@ class Scoreboard:
         return row.cells.get(column, Cell())
 
     def items(self, column: Column) -> int:
-        return max((self.cell(row, column).n for row in self.rows), default=0)
+        return self._items[column]
 
     def standings(self, column: Column) -> dict[Row, float]:
         """The best first. An item that a row lacks counts as wrong, so that no row leads by having fewer."""
@@ -182,6 +169,10 @@ class Scoreboard:
         return (
             column.part if len({one.data for one in self.columns}) == 1 else f"{column.data}: {column.part}"
         )
+
+    @cached_property
+    def _items(self) -> dict[Column, int]:
+        return {one: max((self.cell(row, one).n for row in self.rows), default=0) for one in self.shown}
 
     @cached_property
     def _averaged(self) -> list[Column]:

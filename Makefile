@@ -20,11 +20,13 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/engine.py
-ifdef PHOTOS
-	$(BIN)/python benchmarks/tools.py $(PHOTOS) $(PAGES)
-	$(BIN)/python benchmarks/real.py $(PHOTOS) $(PAGES)
+	$(BIN)/python benchmarks/rate.py
+ifdef PAGES
+	$(BIN)/pip install --quiet --constraint constraints.txt onnxruntime
+	$(BIN)/python benchmarks/predict.py $(PAGES)
+	$(if $(PHOTOS),$(BIN)/python benchmarks/tools.py $(PHOTOS) $(PAGES))
 else
-	@echo "The tools and the real workload are left out. Give PHOTOS=FILE and PAGES='FILE...'."
+	@echo "predict and the tools are left out. Give PAGES='FILE...' and PHOTOS=FILE."
 endif
 	$(BIN)/python benchmarks/study.py $(DATA)
 	$(BIN)/python benchmarks/simulator.py

@@ -43,6 +43,7 @@ def test_products_of_any_size(eight_bits, activation, each_kind):
         layer = native.Weights(weight, bias, eight_bits=eight_bits)
         layer.activate(activation)
         assert distance(layer.plain(), weight.float()) <= 0.01 * eight_bits
+        assert layer.plain([outputs - 1, 2]).equal(layer.plain()[[-1, 2]])
         for dtype in (torch.float32, torch.bfloat16):
             given = torch.randn(inputs, rows).to(dtype).T
             expected = ACTIVATIONS.get(activation, lambda same: same)(

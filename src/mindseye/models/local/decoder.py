@@ -16,6 +16,7 @@ from torch.nn.functional import pad, rms_norm, scaled_dot_product_attention
 from mindseye.models.local.compiled import compiled_layers
 from mindseye.models.local.families import family_of
 from mindseye.models.neural import native
+from mindseye.models.neural.kernels import weights_of
 from mindseye.models.neural.metering import linear_weights
 
 Rotary = tuple[torch.Tensor, torch.Tensor]
@@ -115,7 +116,7 @@ class Decoder:
         config = self._body.config
         self._letters = list(letters) if self.dtype != torch.float32 and self._head.bias is None else []
         if self._letters:
-            self._letter_weights = self._head.weight.detach()[self._letters].float()
+            self._letter_weights = weights_of(self._head, self._letters).float()
         family, self._image_token = family_of(network.config), network.config.image_token_id
         self._sees_whole_image = family.sees_whole_image
         self._kinds = config.layer_types if family.has_windows else [None] * len(self._body.layers)

@@ -137,6 +137,14 @@ def is_packed(layer: torch.nn.Module) -> bool:
     return isinstance(layer, _PackedLinear)
 
 
+def weights_of(layer: Any, outputs: list[int]) -> torch.Tensor:
+    """For a few outputs, without unpacking all where that can be done."""
+    weights: torch.Tensor = (
+        layer.packed.plain(outputs) if isinstance(layer, _Compiled) else layer.weight[outputs]
+    )
+    return weights.detach()
+
+
 def layer_like(other: Any, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.nn.Linear:
     """A linear layer of these weights, in the precision of `other` and on a kernel as quick."""
     layer = torch.nn.Linear(weight.shape[1], len(weight), False, device="meta")

@@ -1,6 +1,7 @@
 """A linear layer on the kernels."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch.nn.functional import pad
@@ -32,12 +33,13 @@ class Weights:
         sizes = self.inputs, self.outputs, ACTIVATIONS.index(activation)
         self.layout = structure(self._panels, self._scales, self._bias, *sizes)
 
-    def plain(self) -> torch.Tensor:
-        words = self._panels.mT.flatten(0, 1).contiguous()
+    def plain(self, outputs: Sequence[int] | None = None) -> torch.Tensor:
+        """The weights of all the outputs, or of these."""
+        wanted, width = torch.tensor(outputs or range(self.outputs)), self._panels.shape[2]
+        words = self._panels[wanted // width, :, wanted % width]
         if self._scales is None:
-            return words.view(torch.bfloat16)[: self.outputs, : self.inputs]
-        weight = words.view(torch.uint8).float().sub_(128).mul_(self._scales[:, None])
-        return weight[: self.outputs, : self.inputs]
+            return words.view(torch.bfloat16)[:, : self.inputs]
+        return words.view(torch.uint8).float().sub_(128).mul_(self._scales[wanted, None])[:, : self.inputs]
 
     def multiply(self, input: torch.Tensor) -> torch.Tensor:
         """`input` is float32 or bfloat16, and the result is the same."""

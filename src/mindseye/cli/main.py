@@ -62,6 +62,8 @@ def build_app(commands: Sequence[str] = (*COMMANDS, *LAB_COMMANDS)) -> typer.Typ
 def main() -> None:
     # Python's last search for garbage would take a tenth of a quick command's time, to free nothing of use.
     atexit.register(gc.freeze)
+    # With torch loaded a whole search takes 0.4 s, and by default a PDF's page would set one off.
+    gc.set_threshold(50_000)
     # glibc keeps freed blocks of Pillow's usual 16 MB for each thread. It gives back those over 32 MB.
     os.environ.setdefault("PILLOW_BLOCK_SIZE", "64m")
     logging.basicConfig(format="%(levelname)s: %(message)s")

@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 import pytest
-from support.reviewing import answer, cells_of, check, desk_for, draw_bills, served
+from support.reviewing import answer, cells_of, draw_bills, served
 from support.sheets import column, edit, paint, predict, read, write
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -135,11 +135,15 @@ def test_nothing_is_lost_by_a_reload_a_restart_or_a_spreadsheet(page):
 def test_choices_and_pages_on_a_phone(page):
     paint("photos/a.tiff", "red", "blue")
     paint("photos/b.png", "green")
-    predict(lambda request: "red", choices=["red", "green"])
-    check(desk_for("answers.csv"), "b.png")
+    predict(lambda request: "red" if len(request.images) > 1 else "?", choices=["red", "green"])
     page.set_viewport_size({"width": 390, "height": 750})
     with served("answers.csv") as url:
         page.goto(url)
+        at(page, "photos/b.png", "Doubtful")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("The model gave no answer")
+        at(page, "photos/b.png", "Doubtful")
+        page.keyboard.type("g\n")
         at(page, "photos/a.tiff")
         expect(page.locator("#question")).to_have_text("Which colour?")
         page.keyboard.press("PageDown")
@@ -148,4 +152,4 @@ def test_choices_and_pages_on_a_phone(page):
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         page.get_by_role("option", name="green").click()
         at(page, "photos/a.tiff", "Corrected")
-    assert column("answer") == ["green", "red"]
+    assert column("answer") == ["green", "green"]

@@ -23,6 +23,7 @@ from mindseye import Image, ToolResult
 from mindseye.core.field_reading import read_fields
 from mindseye.datasets.forms import Forms
 from mindseye.documents import turned
+from mindseye.errors import InputError
 from mindseye.integrations.review.cells import typed
 from mindseye.integrations.review.pictures import as_jpeg
 
@@ -108,6 +109,8 @@ def test_a_row_whose_file_is_gone_or_broken_says_so():
     gone, broken = row_of(desk, "0.png"), row_of(desk, "1.png")
     assert gone["notes"] == ["There is no file bills/0.png."] and gone["pages"] == 1
     assert (broken["kind"], broken["pages"], len(broken["notes"])) == ("doubtful", 0, 1)
+    with pytest.raises(InputError, match="gives no label"):
+        check(desk, broken)
 
 
 @pytest.mark.parametrize(

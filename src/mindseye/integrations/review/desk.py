@@ -82,6 +82,7 @@ class Desk:
             "cells": shown,
             "notes": list(map(storable, filter(None, [doubt or (has_changed and _FILE_CHANGED), *faults]))),
             "confidence": None if entry.checked else number_in(entry.row, "confidence"),
+            "isAnswered": entry.checked or entry.row.values.get("status") == "ok",
             "answeredBy": _text(entry, ANSWERED_BY),
             "sight": digest_of([[image.digest for image in pages.images], marks]),
             "pages": len(pages.images),
@@ -138,7 +139,10 @@ class Desk:
                 faults[name] = old
         if faults:
             return {"faults": {name: one.model_dump() for name, one in faults.items()}}
-        number = self._open.check(row, seen, seen | {name: one.value for name, one in new.items()})
+        wanted = seen | {name: one.value for name, one in new.items()}
+        if not any(wanted.values()) and self.pages(row).faults:
+            raise InputError("A file that cannot be shown gives no label. Skip the row, or mend the file.")
+        number = self._open.check(row, seen, wanted)
         decided = self._open.row(row)
         return {"number": number, "row": self._summary(row, decided), "state": self.state()}
 

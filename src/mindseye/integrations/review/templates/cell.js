@@ -11,7 +11,7 @@ class Cell {
     Object.assign(this, spec, { row, picture, onchange, draft: `draft ${row.id} ${spec.name}` });
     const id = `cell-${index}`, list = Object.assign(element("ul", "options"), { id: `${id}-options`, role: "listbox", ariaLabel: "Offers" });
     this.box = Object.assign(element("textarea"), {
-      id, rows: 1, spellcheck: false, placeholder: "not there", ariaAutoComplete: "list", enterKeyHint: "done",
+      id, rows: 1, spellcheck: false, placeholder: row.isAnswered ? "not there" : "no answer", ariaAutoComplete: "list", enterKeyHint: "done",
       value: kept.get(this.draft) ?? this.value ?? "",
       oninput: () => this.#typed(),
       onfocus: () => this.#entered(onfocus),
@@ -79,6 +79,7 @@ class Cell {
   judge({ value, fault, readings = [] }) {
     this.box.ariaInvalid = Boolean(fault);
     this.verdict.textContent = fault ?? (value && value !== this.box.value.trim() ? `Goes in as ${value}` : "");
+    this.node.querySelector(".reason").hidden = Boolean(fault?.startsWith(this.reason));
     if (readings.length && document.activeElement === this.box) this.options.offer(readings.map((text) => ({ text })), Cell.#line);
   }
 

@@ -199,23 +199,29 @@ class Picture {
 }
 
 // The print of a value, to stand right above the cell that should say the same.
-function drawCloseUp(canvas, { image, words }, [left, top, right, bottom], room) {
-  const { naturalWidth, naturalHeight } = image, [width, height] = [(right - left) * naturalWidth, (bottom - top) * naturalHeight];
-  const isLine = words.length > 0 && (width > 1.5 * height || height < naturalHeight / 25);
-  const inside = words.filter(({ corners }) => left < corners[2] && corners[0] < right && top < (corners[1] + corners[3]) / 2 && (corners[1] + corners[3]) / 2 < bottom);
-  const lines = Math.min(3, Math.max(1, new Set(inside.map((word) => word.line)).size));
-  const rim = isLine ? height * 0.15 / lines : 0, scale = Math.min(room / (width + 2 * rim), (isLine ? 12 + 22 * lines : 130) / (height + 2 * rim));
-  // What is printed to its left is often its label.
-  const seen = isLine ? Math.min(room / scale, naturalWidth) : width;
-  const x = Math.max(0, Math.min(right * naturalWidth + rim * 3, naturalWidth, left * naturalWidth - rim + seen) - seen);
-  const [shownWidth, shownHeight] = [seen * scale, (height + 2 * rim) * scale];
-  Object.assign(canvas, { width: shownWidth * devicePixelRatio, height: shownHeight * devicePixelRatio, hidden: false });
-  canvas.style.width = `${shownWidth}px`;
-  const pen = Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high", fillStyle: "#fff" });
-  pen.fillRect(0, 0, canvas.width, canvas.height);
+function drawCloseUp(canvas, { image, words }, corners, room) {
+  const { naturalWidth, naturalHeight } = image;
+  const inPixels = (shares) => shares.map((share, side) => share * (side % 2 ? naturalHeight : naturalWidth));
+  const [left, top, right, bottom] = inPixels(corners), width = right - left, height = bottom - top;
+  const level = words.map((word) => ({ line: word.line, edges: inPixels(word.corners) }))
+    .filter(({ edges }) => top < (edges[1] + edges[3]) / 2 && (edges[1] + edges[3]) / 2 < bottom);
+  const lines = Math.min(3, new Set(level.filter(({ edges }) => left < edges[2] && edges[0] < right).map(({ line }) => line)).size);
+  const rim = lines ? 0.15 * height / lines : 0;
+  const scale = Math.min(room / (width + 2 * rim), (lines ? 12 + 20 * lines : 130) / (height + 2 * rim));
+  // What is printed to its left is often its label. A wide gap between them is cut out.
+  const before = level.filter(({ edges }) => edges[0] + edges[2] < 2 * left).sort((a, b) => a.edges[0] - b.edges[0]);
+  const label = before.filter(({ line }) => line === before.at(-1).line), labelEnd = label.at(-1)?.edges[2] + rim;
+  const gap = Math.min(left - rim - labelEnd, height), spare = room / scale - width - 2 * rim - gap;
+  const labelStart = label.map(({ edges }) => edges[0] - rim).find((edge) => labelEnd - edge <= spare);
+  const lead = labelStart === undefined ? 0 : labelEnd - labelStart + gap;
+  const [shownWidth, shownHeight] = [lead + width + 2 * rim, height + 2 * rim];
+
+  Object.assign(canvas, { width: shownWidth * scale * devicePixelRatio, height: shownHeight * scale * devicePixelRatio, hidden: false });
+  canvas.style.width = `${shownWidth * scale}px`;
+  const pen = Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high", fillStyle: "#5fb4ff30" });
   pen.scale(scale * devicePixelRatio, scale * devicePixelRatio);
-  pen.translate(-x, rim - top * naturalHeight);
-  pen.drawImage(image, 0, 0);
-  pen.fillStyle = "#5fb4ff30";
-  if (isLine) pen.fillRect(left * naturalWidth, top * naturalHeight, width, height);
+  const copy = (from, to, length) => pen.drawImage(image, from, top - rim, length, shownHeight, to, 0, length, shownHeight);
+  if (lead) copy(labelStart, 0, lead);
+  copy(left - rim, lead, width + 2 * rim);
+  if (lines) pen.fillRect(lead + rim, rim, width, height);
 }

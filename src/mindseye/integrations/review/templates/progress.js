@@ -47,7 +47,7 @@ function showTeaching({ checked, rows, goodLabels, teach }) {
   byId("teaching").classList.toggle("ready", isEnough);
   say("teach", teach ?? "");
   say("labels", teach && isEnough
-    ? `${counted(checked, "label")} can teach the model. Add any --model that you gave predict.`
+    ? "Add any --model that you gave predict."
     : `A checked row is a label, and ${goodLabels} are a good start.`);
 }
 

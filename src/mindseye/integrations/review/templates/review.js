@@ -142,6 +142,10 @@ async function saveChanges() {
 }
 
 async function accept() {
+  if (!row.isAnswered && !row.isWarned && cells.every((cell) => !cell.box.value)) {
+    row.isWarned = true;
+    throw new Error("The model gave no answer here. Fill in the cells, or accept again to say that nothing is there.");
+  }
   if (!await send(cells.filter((cell) => cell.isChanged), true)) return;
   say("last", `${KINDS[row.kind]} ${row.name}.`);
   await goOn();

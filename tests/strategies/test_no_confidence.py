@@ -5,7 +5,7 @@ import pytest
 from support.reading import BILL, sheet_of_paper, tools_that_read
 from support.thinking import middle, plain_tools, question, scene, trace_of
 
-from mindseye import Box, Image, ToolResult
+from mindseye import Box, Image, ToolResult, Traits
 from mindseye.testing import ScriptedModel, text_of
 from mindseye.tools.function import FunctionTool
 
@@ -119,3 +119,34 @@ def test_search_goes_on_to_another_part_when_a_check_fails_and_keeps_to_its_budg
     problem = question(Image.open(canvas), text=SIGN)
     answers = [trace_of(f"search(budget={n})", problem, silent(script), tools=tools).answer for n in (1, 2)]
     assert [answer.text for answer in answers] == ["HOTEL", "FLORIST"]
+
+
+@pytest.mark.parametrize(("first", "images"), [("28.80", [1]), ("99.10", [1, 2])])
+def test_read_shows_its_close_up_when_the_answer_from_the_text_fails_a_check(first, images):
+    model = silent(lambda request: first if len(request.images) == 1 else "28.80")
+    problem = question(sheet_of_paper(), text="What is the total?")
+    trace = trace_of("read", problem, model, tools=tools_that_read(BILL))
+    assert (trace.answer.text, [len(request.images) for request in model.requests]) == ("28.80", images)
+
+
+@pytest.mark.parametrize(
+    ("image", "tools", "shown"),
+    [
+        (STREET, ("detect", "zoom"), 2),
+        (scene(at=(100, 100, 700, 600), size=(2000, 1000)), ("detect", "zoom"), 1),
+        (STREET, ("zoom",), 1),
+    ],
+    ids=["too small to see", "large", "no detector"],
+)
+def test_auto_asks_once_where_no_check_could_compare_two_answers(image, tools, shown):
+    model, kit = silent("red"), {name: plain_tools()[name] for name in tools}
+    trace_of("auto", question(image), model, tools=kit, image_size=512)
+    assert [len(request.images) for request in model.requests] == [shown]
+
+
+def test_a_second_look_is_no_larger_than_a_server_uses():
+    model = silent(lambda request: f"99.1{len(request.images)}")
+    model.traits = Traits(edge=2000)
+    problem = question(sheet_of_paper(size=(2480, 3509)), text="What is the total?")
+    trace_of("auto", problem, model, tools=tools_that_read(["Thank you for your visit"] * 5))
+    assert {request.image_size for request in model.requests} == {1536, 2000}

@@ -11,7 +11,8 @@ from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer
 from mindseye.errors import ToolError
 from mindseye.session import Needs, Session
-from mindseye.strategies._closer.loop import Lead, Trial
+from mindseye.strategies._closer.loop import Lead
+from mindseye.strategies._closer.trials import try_with
 from mindseye.strategies._reading.apart import ask_apart
 from mindseye.strategies.checked import Checked, Looks
 from mindseye.strategies.look import Look
@@ -27,7 +28,7 @@ CLEAR_EDGE = 80
 
 @dataclass(frozen=True)
 class Auto:
-    """Choose from the pixels and the question, with the tools that are installed. The trace says why."""
+    """Answer at once, read the text or look closer, as the question needs, and then check the answer."""
 
     checks: tuple[Check, ...] = ()
     """Your own, which run after the built-in ones."""
@@ -73,13 +74,15 @@ async def _look_closer(problem: Problem, session: Session) -> Answer:
     if leads and (edge := _shown_edge(leads[0].box, problem, session)) < CLEAR_EDGE:
         session.explain(f"Looking closer, because what is asked about is shown at only {edge:.0f} pixels.")
         # Print that small is only guessed at. Else a plain answer tells when looking changes nothing.
-        if READ_OFF.search(problem.question):
-            return await look.among(leads, problem, session)
-        guess = Trial((), await session.aside().answer(problem, reason=False), promise=0)
-        return await look.among(leads, problem, session, guess)
-    plain = Trial((), await session.aside().answer(problem, reason=False))
-    if plain.confidence is not None and plain.confidence >= look.threshold:
-        return await _at_once(f"The model is sure ({plain.confidence:.2f}) without help.", problem, session)
+        return await look.among(leads, problem, session, guess=not READ_OFF.search(problem.question))
+    plain = await try_with(problem, session)
+    if plain.sureness >= look.threshold:
+        why = (
+            "The model gives no confidence, and no check fails."
+            if plain.confidence is None
+            else f"The model is sure ({plain.confidence:.2f}) without help."
+        )
+        return await _at_once(why, problem, session)
     if leads:
         session.explain("Looking closer, because the model is not known to be sure.")
         return await look.among(leads, problem, session, plain)

@@ -20,7 +20,7 @@ Looks = Annotated[int, Field(ge=0, le=2)]
 
 @dataclass(frozen=True)
 class Checked(Wrapper):
-    """Hold each value of `inner`'s answer against the page, and repair what fails."""
+    """Hold each value of an answer against the page, and repair what fails."""
 
     inner: Strategy = field(default_factory=Direct)
     checks: tuple[Check, ...] = ()

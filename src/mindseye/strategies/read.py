@@ -11,7 +11,7 @@ from mindseye.core.model import traits_of
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer
 from mindseye.session import Needs, Session
-from mindseye.strategies._closer.loop import Trial
+from mindseye.strategies._closer.trials import judged
 from mindseye.strategies._reading.apart import ask_apart
 from mindseye.strategies._reading.views import close_view, text_view
 
@@ -36,18 +36,18 @@ class Read:
 
     async def _one(self, problem: Problem, pages: Sequence[Page], session: Session) -> Answer:
         characters = self.characters or traits_of(session.model).characters
-        view, plain = text_view(problem, pages, characters), None
-        if self.threshold and session.can("confidence"):
-            plain = Trial((), await view.ask(session.aside())).confidence
-        if plain is None and self.threshold:
+        view = text_view(problem, pages, characters)
+        if self.threshold and not session.can("confidence"):
             view = await close_view(problem, pages, characters, session, whole=True) or view
-        elif (plain or 0) < self.threshold and (
-            close := await close_view(problem, pages, characters, session)
-        ):
-            closer = Trial((), await close.ask(session.aside())).confidence or 0
-            session.explain(
-                f"The model's confidence is {plain:.2f} with the text, and {closer:.2f} with a close-up too. "
-                "The surer is kept."
-            )
-            view = close if closer > (plain or 0) else view
+        elif self.threshold:
+            plain = await judged(problem, await view.ask(session.aside()), session)
+            if plain.sureness < self.threshold and (
+                close := await close_view(problem, pages, characters, session, whole=plain.confidence is None)
+            ):
+                closer = await judged(problem, await close.ask(session.aside()), session)
+                session.explain(
+                    f"The model's confidence with the text: {plain}. With a close-up too: {closer}. "
+                    "The surer is kept."
+                )
+                view = close if closer.sureness > plain.sureness or (plain.doubt and closer.doubt) else view
         return await view.ask(session)

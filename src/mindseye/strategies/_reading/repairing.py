@@ -111,7 +111,9 @@ class Checkpoint:
         view = text_view(problem, pages, round(characters * SHORT_TEXT)) if has_text else View(problem, ())
         edge = session.settings.image_size
         if edge and any(max(image.width, image.height) > 1.5 * edge for image in view.problem.images):
-            yield await view.ask(session.branch("sharper", image_size=SHARPER * edge))
+            sharper = min(SHARPER * edge, traits_of(session.model).edge or SHARPER * edge)
+            if sharper > edge:
+                yield await view.ask(session.branch("sharper", image_size=sharper))
 
     def _unless_absent(self, name: str, cell: Cell, cells: Mapping[str, Cell]) -> Cell:
         """A model fills in a field that is not there, from nothing or from another field."""

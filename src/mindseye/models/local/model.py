@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -106,7 +107,7 @@ class LocalModel:
     ) -> "LocalModel":
         """`name` is a folder, or a repository on the Hugging Face hub with an optional `@REVISION`."""
         place = pick_device(device)
-        precision = pick_dtype(dtype, place)
+        pick_dtype(dtype, place)  # A wrong name is refused before anything is fetched.
         folder = Path(name).expanduser()
         if folder.is_dir():
             source, revision = str(folder), ""
@@ -121,6 +122,8 @@ class LocalModel:
             snapshot = Path(cached_file(source, "config.json", revision=options["revision"])).parent
             # Files of a known commit are taken from that cache without a question to the hub for each.
             options |= {} if folder.is_dir() else {"revision": snapshot.name}
+            model_type = json.loads((snapshot / "config.json").read_bytes()).get("model_type", "")
+            precision = pick_dtype(dtype, place, model_type)
             network = _load_network(source, snapshot, place, precision, options)
             eight_bits = dtype == "int8" and _gains_from_eight_bits(network)
             if has_fast_path(network):

@@ -8,7 +8,7 @@ from inspect_ai.model import GenerateConfig, Model, ModelOutput
 from pydantic import JsonValue
 
 from mindseye.core.dataurl import to_data_url
-from mindseye.core.model import Ability, Reply, Request, Traits, traits_of
+from mindseye.core.model import SERVER_EDGE, Ability, Reply, Request, Traits, traits_of
 from mindseye.core.usage import Usage
 from mindseye.errors import RunStopped
 from mindseye.integrations.inspect_ai.messages import to_inspect
@@ -26,7 +26,7 @@ class InspectModel:
         self._model = model
         self.ours = model.api if isinstance(model.api, Provider) else None
         self.settings: dict[str, JsonValue] = {"model": str(model)}
-        self.traits = traits_of(self.ours.model) if self.ours else Traits()
+        self.traits = traits_of(self.ours.model) if self.ours else Traits(edge=SERVER_EDGE)
         self.abilities: frozenset[Ability] = (
             self.ours.model.abilities - {"tools"} if self.ours else frozenset()
         )

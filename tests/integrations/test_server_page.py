@@ -12,6 +12,7 @@ from support.thinking import detect, scene
 from mindseye import InputError, Reply
 from mindseye.core.image import file_bytes
 from mindseye.errors import PromptTooLong, RunStopped
+from mindseye.integrations.server import completion
 from mindseye.integrations.server.gate import Limits
 from mindseye.testing import ScriptedModel, picture, text_of
 from mindseye.tools import lazy
@@ -233,19 +234,19 @@ def test_the_page_says_which_model_answered_and_when_the_fallback_is_down(page):
     assert "The fallback failed" in page.inner_text(".trace") and "command" not in page.text_content("main")
 
 
-def test_the_strategies_of_a_question_share_its_room():
-    body = {"model": "", "messages": [turn(picture(size=(1000, 900)), "Colour?")]}
+def test_the_strategies_of_a_question_share_its_room_and_fail_apart(monkeypatch):
+    def extras(chat, result):
+        if chat.model == "cot":
+            raise ValueError("a fault of ours")
+        return {"status": "ok"}
+
+    def ask(*names):
+        body = {"model": "", "messages": [turn(picture(size=(1000, 900)), "Colour?")]}
+        return httpx2.post(f"{home_of(client)}ask", params={"strategy": names}, json=body, trust_env=False)
+
+    monkeypatch.setattr(completion, "_extras", extras)
     with serving(ScriptedModel("Answer: red"), "direct,cot", Limits(max_megapixels=1)) as client:
-
-        def ask(*names):
-            return httpx2.post(
-                f"{home_of(client)}ask", params={"strategy": names}, json=body, trust_env=False
-            )
-
-        events = map(json.loads, ask("direct", "cot", "plain", "cot").text.splitlines())
-        assert sorted(event["strategy"] for event in events if "status" in event) == [
-            "cot",
-            "direct",
-            "plain",
-        ]
+        events = [json.loads(line) for line in ask("direct", "cot", "plain", "direct").text.splitlines()]
         assert [ask(*names).status_code for names in ((), ("direct", "zoom"), ("cot:blank",))] == [404] * 3
+    assert sorted(event["strategy"] for event in events if "status" in event) == ["direct", "plain"]
+    assert [event["strategy"] for event in events if "error" in event] == ["cot"]

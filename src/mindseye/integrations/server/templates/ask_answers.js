@@ -81,7 +81,8 @@ class Column {
     if (event.error) return this.fail(troubleFrom(event.error));
     const { content, reasoning_content: reasoning } = event.choices[0].delta;
     for (const thought of event.thoughts ?? []) addThought(this.steps, thought, this.question.files);
-    if (reasoning) addThought(this.steps, { kind: "reasoning", text: reasoning });
+    const isMoreThanTheAnswer = reasoning && reasoning.replace(content, "").trim().length > 1;
+    if (isMoreThanTheAnswer) addThought(this.steps, { kind: "reasoning", text: reasoning });
     this.answer.append(content ?? "");
     if (event.status) this.finish(event);
   }

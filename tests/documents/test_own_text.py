@@ -88,6 +88,11 @@ def test_a_page_of_text_on_its_side_is_turned(read):
     assert upright.width > upright.height and {box.image for box in result.regions} == {upright.digest}
 
 
+def test_small_letters_are_not_taken_for_tick_boxes(read):
+    rows = (text("Office BILL", x=20 + 0.13 * row, y=20 + 15.1 * row, size=5) for row in range(8))
+    assert call(read, ticket("".join(rows))).text.splitlines() == ["Office BILL"] * 8
+
+
 def test_drawn_tick_boxes_are_written_out(read):
     boxes = "72 148 12 12 re 72 118 12 12 re S 74 124 m 78 120 l 86 134 l S\n"
     result = call(read, ticket(boxes + text("Single", x=92, y=150) + text("Return", x=92, y=120)))

@@ -21,6 +21,10 @@ _FARTHEST_LABEL = 3
 _LINE_HEIGHT = 24
 
 
+def has_checkboxes(lines: Sequence[Line], pixels: PIL.Image.Image) -> bool:
+    return bool(lines) and any(_boxes(pixels, median(line.height for line in lines)))
+
+
 def with_checkboxes(lines: Sequence[Line], pixels: PIL.Image.Image) -> list[Line]:
     """Each box is written into the line that it stands in or beside. The page is upright."""
     if not lines:

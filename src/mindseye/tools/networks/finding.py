@@ -99,4 +99,4 @@ def _covered(pixels: PIL.Image.Image, quads: list[Corners]) -> Mask:
 def _scaled(pixels: PIL.Image.Image, scale: float) -> PIL.Image.Image:
     longest = SEARCHED_PIXELS // STRIDE // STRIDE * STRIDE
     width, height = (min(longest, max(1, round(edge * scale / STRIDE)) * STRIDE) for edge in pixels.size)
-    return pixels.resize((width, height), PIL.Image.Resampling.HAMMING, reducing_gap=1)
+    return pixels.resize((width, height), PIL.Image.Resampling.LANCZOS, reducing_gap=2)

@@ -13,10 +13,11 @@ from mindseye.core.model import Message, Request
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
 from mindseye.errors import InputError, ModelError
+from mindseye.lab.probes.findings import Findings, Probed
 from mindseye.lab.probes.knockout import random_control
 from mindseye.lab.probes.means import mean_interval, summarise
 from mindseye.lab.probes.measuring import measure
-from mindseye.lab.probes.plans import Attention, Knockout
+from mindseye.lab.probes.plans import Attention, Knockout, Measured
 from mindseye.lab.probes.transcript import transcribe
 from mindseye.session.prompts import REASONING_START
 from mindseye.strategies.ablations import ablate
@@ -226,3 +227,10 @@ def test_means_leave_out_missing_values_and_flips_get_a_binomial_interval():
     assert means == {"name": "a", "rows": [2.0], "flipped": 0, "none": None}
     assert (low["rows"][0], high["rows"][0]) == pytest.approx((-10.706, 14.706), abs=1e-3)
     assert low["flipped"] == 0 < high["flipped"]
+
+
+def test_the_interval_of_a_share_stays_within_its_range_and_that_of_a_change_need_not():
+    measured = [Measured(values={"summary": {"image": one, "image_change": one}}) for one in (0.01, 0.6)]
+    items = [Probed(str(number), one, ()) for number, one in enumerate(measured)]
+    findings = Findings(Attention(), "model", "caption", items, {})
+    assert findings.at("summary", "image")[1:] == (0, 1) and findings.at("summary", "image_change")[1] < 0

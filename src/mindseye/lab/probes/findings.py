@@ -33,6 +33,8 @@ FLOW_ROWS = (
     ("thought_part_of_answer", "Into the answer: from the thought, not the image", ".1%"),
     ("image_part_to_thought", "Out of the image: to the thought, not the reasoning", ".1%"),
 )
+# Student's interval knows no bounds, but these lie from 0 to 1. The others are differences.
+SHARES = {key for key, _, form in (*ATTENTION_ROWS, *FLOW_ROWS) if not form.startswith("+")}
 KNOCKOUT_COLUMNS = (
     ("change", "change in probability", "+.3f"),
     ("control_change", "control", "+.3f"),
@@ -65,6 +67,9 @@ class Findings:
             clusters.add(item.shares)
         self._labels = clusters.labels()
         self.means, self.low, self.high = summarise([item.measured.values for item in items], self._labels)
+        for ends in (self.low.get("summary", {}), self.high.get("summary", {})):
+            for key in SHARES & ends.keys():
+                ends[key] = ends[key] and min(max(ends[key], 0.0), 1.0)
 
     @property
     def title(self) -> str:

@@ -93,6 +93,12 @@ def test_small_letters_are_not_taken_for_tick_boxes(read):
     assert call(read, ticket("".join(rows))).text.splitlines() == ["Office BILL"] * 8
 
 
+@pytest.mark.parametrize("shift", [0, 0.2])
+def test_a_thin_grey_tick_box_is_found_though_it_falls_between_pixels(read, shift):
+    box = f"0.4 G 0.25 w {72 + shift} {148 + shift} 7 7 re S\n"
+    assert call(read, ticket(box + text("Single", x=84, y=149, size=8))).text == "☐ Single"
+
+
 def test_drawn_tick_boxes_are_written_out(read):
     boxes = "72 148 12 12 re 72 118 12 12 re S 74 124 m 78 120 l 86 134 l S\n"
     result = call(read, ticket(boxes + text("Single", x=92, y=150) + text("Return", x=92, y=120)))

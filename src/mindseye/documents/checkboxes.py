@@ -13,7 +13,7 @@ from mindseye.documents.lines import CJK, Line, joined, rectangle
 
 EMPTY, TICKED = "☐", "☑"
 _READ_AS = re.compile(r"\s*[□■☐☑☒✓✔✘√口区]\s*")
-_DARK = 170
+_DARK, _PALE = 170, 205
 _TICK_SHARE = 0.06
 # In sides of the box.
 _FARTHEST_LABEL = 3
@@ -21,8 +21,10 @@ _FARTHEST_LABEL = 3
 _LINE_HEIGHT = 24
 
 
-def has_checkboxes(lines: Sequence[Line], pixels: PIL.Image.Image) -> bool:
-    return bool(lines) and any(_boxes(pixels, median(line.height for line in lines)))
+def may_have_checkboxes(lines: Sequence[Line], coarse: PIL.Image.Image) -> bool:
+    """On a coarse rendering a thin frame is paler. Small letters run together into squares, so it proves none."""
+    height = median(line.height for line in lines) if lines else 0
+    return bool(lines) and any(any(_boxes(coarse, height, dark)) for dark in (_DARK, _PALE))
 
 
 def with_checkboxes(lines: Sequence[Line], pixels: PIL.Image.Image) -> list[Line]:
@@ -42,9 +44,9 @@ def with_checkboxes(lines: Sequence[Line], pixels: PIL.Image.Image) -> list[Line
     return [_written_in(line, owned[index]) if index in owned else line for index, line in enumerate(lines)]
 
 
-def _boxes(pixels: PIL.Image.Image, line_height: float) -> Iterator[Line]:
+def _boxes(pixels: PIL.Image.Image, line_height: float, dark: int = _DARK) -> Iterator[Line]:
     step = max(1, int(line_height / _LINE_HEIGHT))
-    ink = np.asarray(pixels.convert("L").reduce(step)) < _DARK
+    ink = np.asarray(pixels.convert("L").reduce(step)) < dark
     marks = blots(ink)
     sizes = (marks[:, 2:] - marks[:, :2]) * step / line_height
     for left, top, right, bottom in marks[((sizes > 0.45) & (sizes < 2)).all(axis=1)]:

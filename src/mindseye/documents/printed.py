@@ -27,7 +27,7 @@ _LETTER_HEIGHTS, _ROOM = (7, 160), 24
 
 
 def printed_lines(page: Image, reader: Reader) -> tuple[list[Line], PIL.Image.Image]:
-    """With the rendering that they lie on, which has fewer pixels than the page unless it is a scan."""
+    """With the pixels that they lie on. Unless it is a scan, these are coarse and lack the plain words."""
     scale = _SCALE if page.width * page.height < _POSTER_PIXELS else 1
     size = max(1, round(page.width * scale)), max(1, round(page.height * scale))
     file = pdf_of(page)
@@ -43,12 +43,17 @@ def printed_lines(page: Image, reader: Reader) -> tuple[list[Line], PIL.Image.Im
     if not words or _is_set_downward(words):
         return _as_a_scan(page, reader)
     lines = [*_cells(words, np.asarray(bare.convert("L"))), *_read_rest(_without(words, whole, bare), reader)]
-    return lines, whole
+    return lines, _without(list(filter(_is_plain, words)), whole, bare)
 
 
 def _as_a_scan(page: Image, reader: Reader) -> tuple[list[Line], PIL.Image.Image]:
     pixels = shared_pixels(page)
     return reader.lines(pixels), pixels
+
+
+def _is_plain(word: Word) -> bool:
+    """A font of symbols prints a tick box for a letter, which then stands alone or beside another font."""
+    return len(word.text) > 1 and word.text.isascii() and len({glyph[0] for glyph in word.glyphs}) == 1
 
 
 def _shows(word: Word, inked: Mask) -> bool:

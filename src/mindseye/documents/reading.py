@@ -5,7 +5,7 @@ import time
 from mindseye.core.image import Image, pdf_of, shared_pixels
 from mindseye.core.tool import ToolResult
 from mindseye.core.usage import Usage
-from mindseye.documents.checkboxes import has_checkboxes, with_checkboxes
+from mindseye.documents.checkboxes import may_have_checkboxes, with_checkboxes
 from mindseye.documents.layout import in_order
 from mindseye.documents.lines import NO_TEXT, Reader, box_around
 from mindseye.documents.turning import turn_of, turned, turned_corners
@@ -23,11 +23,11 @@ def read_page(page: Image, reader: Reader) -> ToolResult:
     upright = turned(page, turn)
     lines = [line.at(turned_corners(line.corners, pixels.size, turn)) for line in lines]
     pixels = pixels.rotate(turn, expand=True) if turn else pixels
-    # On a PDF's coarse rendering letters run together into squares, so it can only rule tick boxes out.
-    may_have_boxes = pixels.width == upright.width or has_checkboxes(lines, pixels)
+    # A PDF's page is rendered in full only if it may have tick boxes.
+    is_form = pixels.width == upright.width or may_have_checkboxes(lines, pixels)
     scale = upright.width / pixels.width, upright.height / pixels.height
     lines = [line.at(line.corners * scale) for line in lines]
-    rows, unread = in_order(with_checkboxes(lines, shared_pixels(upright)) if may_have_boxes else lines)
+    rows, unread = in_order(with_checkboxes(lines, shared_pixels(upright)) if is_form else lines)
     return ToolResult(
         text="\n".join(row.text for row in rows) or NO_TEXT,
         regions=tuple(

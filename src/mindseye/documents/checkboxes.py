@@ -22,7 +22,7 @@ _LINE_HEIGHT = 24
 
 
 def may_have_checkboxes(lines: Sequence[Line], coarse: PIL.Image.Image) -> bool:
-    """On a coarse rendering a thin frame is paler. Small letters run together into squares, so it proves none."""
+    """A coarse rendering pales thin frames, and runs small letters into squares, so it only gives a hint."""
     height = median(line.height for line in lines) if lines else 0
     return bool(lines) and any(any(_boxes(coarse, height, dark)) for dark in (_DARK, _PALE))
 

@@ -115,6 +115,18 @@ def test_a_later_edit_in_a_spreadsheet_stands_and_a_deleted_row_starts_afresh(de
     assert (row_of(desk, "1.png")["kind"], cells_of(1)["total"]) == ("drawn", "28.80")
 
 
+def test_rows_that_an_older_copy_never_had_come_back_with_their_labels_but_a_new_sheet_has_none(desk):
+    older = read("bills.csv")
+    draw_bills([3, 4])
+    answer()
+    desk._open.sync()
+    check(desk, "4.png", total="4")
+    write("bills.csv", older)
+    assert [(row["total"], row["checked"]) for row in answer()[3:]] == [("28.80", False), ("4.00", True)]
+    Path("bills.csv").unlink()
+    assert not any(row["checked"] for row in [*answer(), *answer()])
+
+
 def test_a_cell_that_was_corrected_in_two_ways_is_shown_until_it_is_settled(desk, caplog):
     older = read("bills.csv")
     check(desk, "1.png", total="1", shop="Mine")

@@ -109,6 +109,8 @@ class Stamp(Record):
     """Whether it was marked for review before a person checked it."""
     decided: int = 0
     """The number of the last decision of the review page that it holds."""
+    added: int = 0
+    """How many rows had ever been added to the sheet. An older copy of it shows by a lower number."""
 
 
 @dataclass(frozen=True)
@@ -161,8 +163,9 @@ class Entry:
     @property
     def history(self) -> dict[str, Any]:
         """What its stamp hands on to the next."""
-        setup, decided = (self.stamp.setup, self.stamp.decided) if self.stamp else ("", 0)
-        return {"setup": setup, "marked": self.checked and self.was_marked, "decided": decided}
+        stamp = self.stamp or Stamp(asked=UNKNOWN_QUESTION, values={})
+        kept = {"setup": stamp.setup, "decided": stamp.decided, "added": stamp.added}
+        return kept | {"marked": self.checked and self.was_marked}
 
     @property
     def content(self) -> str:

@@ -6,7 +6,7 @@ A row's stamp has the number of the last decision that it holds. Later ones are 
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -88,11 +88,25 @@ class Decisions:
         """From the clock, so that it is also above those of a log that was lost."""
         return max(time.time_ns() // 10**6, self._last + 1, _held(entry) + 1)
 
+    def concern(self, row: str) -> bool:
+        return row in self._by_row
+
     def is_skipped(self, row: str) -> bool:
         return next((one.kind == "skip" for one in reversed(self.standing.values()) if one.row == row), False)
 
-    def last_for(self, row: str) -> int:
-        return max((one.number for one in self._by_row.get(row, ())), default=0)
+    def added_before(self, entries: Sequence[Entry]) -> int:
+        """As in the stamps. A sheet that is begun anew counts on from the old one."""
+        logged = (one.was.stamp for own in self._by_row.values() for one in own if one.was)
+        stamps = (entry.stamp for entry in entries if entry.stamp) if entries else logged
+        return max((stamp.added for stamp in stamps), default=0)
+
+    def dropped(self, row: str, added: int) -> int:
+        """The number up to which decisions are void for a row that is answered anew, as a deleted one is.
+
+        None are if the row is missing from an older copy of the sheet, which may never have had it.
+        """
+        last = next(reversed(self._by_row.get(row, ())), None)
+        return last.number if last and last.was and last.was.stamp.added <= added else 0
 
     def merged(self, row: str, entry: Entry) -> Decided:
         return merged(Decided(entry), (one for one in self._by_row.get(row, ()) if one.number > _held(entry)))

@@ -40,11 +40,15 @@ class Merge:
         self._asked = inputs.asked
         any_question = bool(self._asked.specs) and reading.question is None
         self._read = partial(sheet.read, self._asked, reading.day_first, any_question=any_question)
-        entries = [decided.entry for decided in self._decided(sheet.decisions())]
+        decisions = sheet.decisions()
+        entries = [decided.entry for decided in self._decided(decisions)]
+        self._added_at_start = self._added = decisions.added_before(entries)
         labelled = any(subject.labels for subject in inputs.subjects)
         self._columns = columns_for(self._asked, entries, labelled=labelled, cascade=own.fallback is not None)
         self._ours = {*map(column_name, self._columns), "cells", ANSWERED_BY}
         self._is_new, self._has_copy = not entries, False
+        self._restores = False
+        """Whether the last write brought back rows about which there are decisions."""
         self.subjects = {sheet.key_for(subject): subject for subject in inputs.subjects}
         keyed = self._keyed(entries)
         sheet.refuse_other_files([key for key, entry in keyed if entry.row.get("status")], inputs)
@@ -97,7 +101,9 @@ class Merge:
         with self._sheet.locked():
             while True:
                 with suppress(ChangedMeanwhile):
-                    return self._write(answers, setup, is_last=True)
+                    rows = self._write(answers, setup, is_last=True)
+                    if not self._restores:
+                        return rows
 
     def _decided(self, decisions: Decisions) -> list[Decided]:
         sheet = self._sheet
@@ -118,8 +124,13 @@ class Merge:
             self._asked.columns, [*written, *map(evidence_of_form, fresh.values())], self._day_first
         )
         setup = digest_of([setup, self._own.review_below])[:6]
-        # A row that was deleted starts afresh, whatever had been decided about it.
-        stamps = {key: {"setup": setup, "decided": decisions.last_for(sheet.id_of(key))} for key in fresh}
+        held = {key: entry.history["decided"] for key, entry in keyed}
+        added = decisions.added_before([entry for _, entry in keyed])
+        for key in (new := fresh.keys() - held.keys()):
+            held[key] = decisions.dropped(sheet.id_of(key), min(added, self._added_at_start))
+        self._restores = any(not held[key] and decisions.concern(sheet.id_of(key)) for key in new)
+        self._added = added + len(new)
+        stamps = {key: {"setup": setup, "decided": held[key]} for key in fresh}
         rows = Rows(self._asked, forms, self._own.review_below)
         lines = list(self._lines(keyed, fresh, stamps, rows, is_last))
         kept = {id(line.before) for line in lines}
@@ -183,7 +194,7 @@ class Merge:
         return keyed
 
     def _known(self, key: Key, parts: Parts, answered: Answered | None = None) -> dict[str, Any]:
-        stamp = self._sheet.stamp_for(key) | parts
+        stamp = self._sheet.stamp_for(key) | parts | {"added": self._added}
         if (subject := self.subjects.get(key)) is None:
             return {STAMP: stamp}
         known: dict[str, Any] = {

@@ -75,12 +75,13 @@ class Desk:
             cell["page"] = marks[cell["name"]][0] if cell["name"] in marks else None
             cell["suggestion"] = cell["reason"] and pages.suggestion(cell["name"])
         urgent = sorted(shown, key=lambda cell: not (cell["reason"] or cell["conflict"]))
+        doubt = doubt or (_FILE_CHANGED if has_changed else None)
         faults = [] if doubt and entry.row.values.get("status") == "error" else pages.faults
         question = _text(entry, "question") or asked.question
         return self._summary(row, decided) | {
             "question": None if asked.specs and question == question_about(asked.names) else question,
             "cells": shown,
-            "notes": list(map(storable, filter(None, [doubt or (has_changed and _FILE_CHANGED), *faults]))),
+            "notes": [storable(note) for note in (doubt, *faults) if note],
             "confidence": None if entry.checked else number_in(entry.row, "confidence"),
             "isAnswered": entry.checked or entry.row.values.get("status") == "ok",
             "answeredBy": _text(entry, ANSWERED_BY),

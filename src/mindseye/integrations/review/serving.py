@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sys
 import threading
 import webbrowser
 from contextlib import suppress
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 
 def serve(path: Path, port: int | None, day_first: bool | None, *, browser: bool) -> None:
     sheet = OpenSheet(path, day_first)
+    # A request takes the interpreter's lock dozens of times, each from the thread that writes a large sheet.
+    sys.setswitchinterval(0.0005)
     # Asked to end, it first writes what a large sheet still lacks.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), sheet.kept_in_step(), _listener(port) as listener:

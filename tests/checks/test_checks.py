@@ -193,7 +193,7 @@ def test_fields_share_one_prefix_and_each_has_its_own_probability():
     trace = trace_of("auto", with_fields("date,total"), model, tools=tools_that_read(BILL))
     assert len({text_of(one).split("Question:")[0] for one in model.requests}) == 1 < len(model.requests)
     assert json.loads(trace.answer.text) == {"date": "09/03/2024", "total": "28.80"}
-    assert [thought.kind for thought in trace.thoughts] == ["note", "text", "check", "check"]
+    assert [thought.kind for thought in trace.thoughts] == ["note", "note", "text", "check", "check"]
 
 
 def test_no_repair_brings_back_what_an_ablation_withheld():

@@ -7,7 +7,15 @@ import sys
 import matplotlib.backends.backend_pdf
 import matplotlib.figure
 import pytest
-from support.reading import BILL, filling_in, reading_of, sheet_of_paper, tools_that_read, with_fields
+from support.reading import (
+    BILL,
+    filling_in,
+    on_a_server,
+    reading_of,
+    sheet_of_paper,
+    tools_that_read,
+    with_fields,
+)
 from support.thinking import question, trace_of
 
 from mindseye import Image, ToolResult
@@ -86,10 +94,45 @@ def test_the_model_sees_a_turned_page_upright_and_places_map_back():
         """Read."""
         return reading_of(upright, BILL).model_copy(update={"turn": 90, "images": (upright,)})
 
-    model, tools = filling_in({"total": "28.80"}), tools_that_read([]) | {"read": FunctionTool(read)}
-    place = trace_of("auto", with_fields("total", lying), model, tools=tools).answer.cells["total"].place
+    model = filling_in({"total": "28.80", "colour": "red"})
+    tools = tools_that_read([]) | {"read": FunctionTool(read)}
+    place = (
+        trace_of("auto", with_fields("total,colour", lying), model, tools=tools).answer.cells["total"].place
+    )
     assert model.requests[0].images == (upright,)
     assert (place.image, place.right) == (lying.digest, pytest.approx(1 - 7 / 30))
+
+
+SAID = {"total": "28.80", "date": "09/03/2024", "colour": "red", "driver": "Port Ellen"}
+
+
+def pictures_shown(fields, rows, spec="auto(looks=0)", model=None, tools=None):
+    model = model or filling_in(SAID)
+    model.traits = Traits(characters=1500)
+    trace_of(spec, with_fields(fields), model, tools=tools or tools_that_read(rows))
+    return [len(request.images) for request in model.requests]
+
+
+def test_a_local_model_gets_no_picture_for_a_value_that_stands_by_its_label():
+    assert pictures_shown("total,date", BILL) == [0, 0]
+    assert pictures_shown("total,colour,driver", [*BILL, *[FILLER] * 60]) == [0, 1, 1]
+
+
+def test_the_picture_stays_where_the_text_may_not_settle_it():
+    def read_in_part(image: Image) -> ToolResult:
+        """Read."""
+        return reading_of(image, BILL).model_copy(update={"unread": 5})
+
+    assert pictures_shown("total,colour", BILL) == [1, 1]
+    assert pictures_shown(
+        "total", BILL, tools=tools_that_read([]) | {"read": FunctionTool(read_in_part)}
+    ) == [1]
+    assert pictures_shown("total", BILL, "auto(looks=0):blank") == [1]
+    assert pictures_shown("total", BILL, model=on_a_server(SAID)) == [1]
+
+
+def test_a_doubtful_answer_from_the_text_alone_gets_a_look_at_the_page():
+    assert pictures_shown("total", BILL, "auto(looks=1)", filling_in(SAID, confidence=0.05)) == [0, 2]
 
 
 def test_auto_imports_no_torch_until_it_needs_the_detector():

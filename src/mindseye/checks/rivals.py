@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice, pairwise
 
 from mindseye import values
@@ -29,6 +30,12 @@ _TRAILING_CODE = re.compile(r"\s*\(?[^\s(]*\d{5}[^(]*$|[\s,]+$")
 
 
 def rivals(wanted: Expected, pages: Sequence[Page]) -> dict[str, float]:
+    return dict(_rivals(wanted, tuple(pages)))
+
+
+# A checkpoint asks for a field's rivals with each value that it tries.
+@lru_cache(maxsize=32)
+def _rivals(wanted: Expected, pages: tuple[Page, ...]) -> dict[str, float]:
     printed, scores = list(_of_its_shape(wanted, pages)), dict[str, float]()
     for one in printed:
         if (fit := label_fit(one, wanted)) > scores.get(one.text, 0):

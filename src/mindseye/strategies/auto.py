@@ -14,9 +14,9 @@ from mindseye.session import Needs, Session
 from mindseye.strategies._closer.loop import Lead
 from mindseye.strategies._closer.trials import try_with
 from mindseye.strategies._reading.apart import ask_apart
+from mindseye.strategies._reading.first_answer import first_answer
 from mindseye.strategies.checked import Checked, Looks
 from mindseye.strategies.look import Look
-from mindseye.strategies.read import Read
 from mindseye.strategies.search import Search
 
 # An image up to this size hides nothing from a model, unless it is shown smaller still.
@@ -55,8 +55,7 @@ class _Think:
             session.explain(
                 f"Reading, because {sum(len(page.text) for page in pages):,} characters were found."
             )
-            # The checkpoint looks closer, and knows better when to.
-            return await Read(threshold=0)(problem, session)
+            return await first_answer(problem, pages, session)
         problem = session.fitted(problem, Look())
         whole = min(SMALL_EDGE, session.settings.image_size or SMALL_EDGE) * SLIGHT_SCALING
         if all(max(image.width, image.height) <= whole for image in problem.images):

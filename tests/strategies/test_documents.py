@@ -18,7 +18,7 @@ from support.reading import (
 )
 from support.thinking import question, trace_of
 
-from mindseye import Image, ToolResult
+from mindseye import Image, Reply, ToolResult
 from mindseye.core.model import Traits
 from mindseye.documents import own_text, pages_of, turned
 from mindseye.testing import ScriptedModel, text_of
@@ -133,6 +133,18 @@ def test_the_picture_stays_where_the_text_may_not_settle_it():
 
 def test_a_doubtful_answer_from_the_text_alone_gets_a_look_at_the_page():
     assert pictures_shown("total", BILL, "auto(looks=1)", filling_in(SAID, confidence=0.05)) == [0, 2]
+
+
+@pytest.mark.parametrize(("score", "sizes"), [(1, [512, 512]), (0.9, [512, 512, 1024])])
+def test_a_value_in_a_pdfs_own_text_gets_no_sharper_look(book, score, sizes):
+    said = iter(["Port Ellen", "Quay Street", "Port Ellen"])
+    model = ScriptedModel(
+        lambda _: Reply(text="", closing_text=next(said), confidence=0.01), abilities=["steer"]
+    )
+    trace_of(
+        "auto", with_fields("driver", book[0]), model, tools=tools_that_read(BILL, score), image_size=512
+    )
+    assert [request.image_size for request in model.requests] == sizes
 
 
 def test_auto_imports_no_torch_until_it_needs_the_detector():

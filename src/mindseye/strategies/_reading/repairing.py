@@ -85,7 +85,9 @@ class Checkpoint:
         if (not claim.is_quoted and not cell.reason) or claim.is_blank:
             return cell
         asked, further = about(self.problem, name), self._further(about(self.problem, name))
-        for _ in range(looks):
+        # A sharper picture is the dearest look, and adds nothing to a value in a PDF's own text.
+        is_exact = any(one.page.image.page and one.lines[0].score == 1 for one in claim.sightings[:1])
+        for _ in range(min(looks, 1) if is_exact else looks):
             is_doubtful = cell.reason or (cell.probability is not None and _worth(cell)[1] < DOUBTFUL)
             if not is_doubtful or (answer := await anext(further, None)) is None:
                 break

@@ -87,11 +87,15 @@ def test_a_click_or_a_drag_fills_the_cell_and_is_in_the_sheet_at_once(page):
         mouse.move(*middle_of(page, "Quay"), steps=2)
         mouse.up()
         expect(shop).to_have_value("Lights Ltd 14 Quay")
-        page.get_by_role("button", name="Not there").click()
-        expect(shop).to_be_empty()
         width = page.locator(".stage img").bounding_box()["width"]
         page.get_by_label("Zoom in").click()
         assert page.locator(".stage img").bounding_box()["width"] > 1.9 * width
+        page.keyboard.press("Alt+r")
+        expect(page.locator(".stage img")).to_have_js_property("naturalWidth", 400)
+        page.get_by_label("Fit").click()
+        mouse.click(*middle_of(page, "Harbour"))
+        expect(shop).to_have_value("Harbour")
+        page.get_by_role("button", name="Not there").click()
         page.get_by_role("button", name="Accept").click()
         expect(page.get_by_text("The row is checked.")).to_be_visible()
     assert cells_of(0)["shop"] is None

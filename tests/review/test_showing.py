@@ -17,7 +17,7 @@ from support.cli import mindseye
 from support.pdfs import pdf, text
 from support.reading import reading_of
 from support.reviewing import PRINTED, answer, cells_of, check, desk_for, draw_bills, row_of, served
-from support.sheets import edit, paint, predict
+from support.sheets import column, edit, paint, predict
 
 from mindseye import Image, ToolResult
 from mindseye.core.field_reading import read_fields
@@ -26,6 +26,7 @@ from mindseye.documents import turned
 from mindseye.errors import InputError
 from mindseye.integrations.review.cells import typed
 from mindseye.integrations.review.pictures import as_jpeg
+from mindseye.testing import ScriptedModel
 
 
 def words_of(page):
@@ -98,6 +99,15 @@ def test_an_item_with_several_images_opens_at_the_one_that_holds_the_value():
     }  # fmt: skip
     check(desk, row, total="1")
     assert [(row["id"], row["total"]) for row in answer(paths="items.jsonl")] == [("pair", "1.00")]
+
+
+def test_the_model_that_answered_is_shown_and_its_column_stays():
+    paint("photos/a.png", "green")
+    predict(fallback=ScriptedModel(lambda request: "lime", name="large"), review_below=0.5)
+    desk = desk_for("answers.csv")
+    assert "large" in row_of(desk, "a.png")["answeredBy"]
+    check(desk, "a.png")
+    assert "large" in column("answered_by")[0]
 
 
 def test_a_row_whose_file_is_gone_or_broken_says_so():

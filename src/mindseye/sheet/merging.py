@@ -2,10 +2,9 @@
 
 import logging
 import os
-import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from itertools import islice, takewhile
 from typing import Any
@@ -20,6 +19,7 @@ from mindseye.errors import InputError
 from mindseye.io.files import ChangedMeanwhile, version_of, wait_until_settled
 from mindseye.io.tables import column_name
 from mindseye.sheet.answers import Answered
+from mindseye.sheet.background import now_and_then
 from mindseye.sheet.decisions import Decided, Decisions
 from mindseye.sheet.inputs import Inputs, Subject, file_of
 from mindseye.sheet.rows import ANSWERED_BY, Line, Rows, evidence_of_form, is_same, is_unsure
@@ -67,34 +67,25 @@ class Merge:
         for key, subject in self.subjects.items():
             yield from subject.by_page() if by_page.get(key, wanted) and key.page is None else [subject]
 
-    @contextmanager
-    def as_it_goes(self, answers: Mapping[Key, Answered], setup: str) -> Iterator[None]:
+    def as_it_goes(self, answers: Mapping[Key, Answered], setup: str) -> AbstractContextManager[None]:
         """Writes now and then while `answers` fills. What fails here is left to the last write."""
-        ending = threading.Event()
+        written = 0
 
-        def keep_up() -> None:
-            written, pause = 0, _LEAST_PAUSE
-            while not ending.wait(pause):
-                # With no gaps, so that the rows come in the order of the files.
-                ready = {key: answers[key] for key in takewhile(answers.__contains__, self.open)}
-                if len(ready) > written:
-                    with suppress(InputError, ChangedMeanwhile, Timeout):
-                        wait_until_settled(self._sheet.path)
-                        started = time.monotonic()
-                        with self._sheet.locked(_LEAST_PAUSE):
-                            self._write(ready, setup, is_last=False)
-                        written, pause = (
-                            len(ready),
-                            max(_LEAST_PAUSE, (time.monotonic() - started) / _WRITING_SHARE),
-                        )
+        def keep_up() -> float:
+            nonlocal written
+            # With no gaps, so that the rows come in the order of the files.
+            ready = {key: answers[key] for key in takewhile(answers.__contains__, self.open)}
+            if len(ready) == written:
+                return _LEAST_PAUSE
+            started = time.thread_time()
+            with suppress(InputError, ChangedMeanwhile, Timeout):
+                wait_until_settled(self._sheet.path)
+                with self._sheet.locked(_LEAST_PAUSE):
+                    self._write(ready, setup, is_last=False)
+                written = len(ready)
+            return max(_LEAST_PAUSE, (time.thread_time() - started) / _WRITING_SHARE)
 
-        writer = threading.Thread(target=keep_up, daemon=True)
-        writer.start()
-        try:
-            yield
-        finally:
-            ending.set()
-            writer.join()
+        return now_and_then(keep_up, _LEAST_PAUSE)
 
     def write(self, answers: Mapping[Key, Answered], setup: str) -> list[dict[str, Any]]:
         """`setup` names what gave the answers."""

@@ -30,6 +30,7 @@ from mindseye.errors import InputError
 from mindseye.io.files import ChangedMeanwhile, Version, version_of, wait_until_settled
 from mindseye.io.tables import read_rows
 from mindseye.io.tables.writing import KINDS
+from mindseye.sheet.background import now_and_then
 from mindseye.sheet.decisions import Decided, Decision, State, Values, merged
 from mindseye.sheet.inputs import file_of
 from mindseye.sheet.rows import TAKEN, Line, Rows
@@ -78,21 +79,16 @@ class OpenSheet:
 
     @contextmanager
     def kept_in_step(self) -> Iterator[None]:
-        ending = threading.Event()
-
-        def watch() -> None:
-            while not ending.wait(_RETRY_SECONDS if self.fault else _LOOK_SECONDS):
-                self.sync()
+        def look() -> float:
+            self.sync()
+            return _RETRY_SECONDS if self.fault else _LOOK_SECONDS
 
         with self.sheet.claimed_for_review():
             self._sync_if_quick()
-            watcher = threading.Thread(target=watch, daemon=True)
-            watcher.start()
             try:
-                yield
+                with now_and_then(look, _LOOK_SECONDS):
+                    yield
             finally:
-                ending.set()
-                watcher.join()
                 self.sync(patience=30)
 
     def check(self, row: str, seen: Values, wanted: Values) -> int | None:

@@ -85,7 +85,7 @@ class Cell {
 
   async showCloseUp() {
     if (this.page === null) return;
-    const page = await loadPage(this.row, this.page), mark = page.marks.find(({ name }) => name === this.name);
+    const page = await this.picture.load(this.page), mark = page.marks.find(({ name }) => name === this.name);
     if (mark && this.node.isConnected) drawCloseUp(this.closeUp, page, mark.corners, this.box.offsetWidth);
   }
 

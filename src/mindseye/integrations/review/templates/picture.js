@@ -39,7 +39,6 @@ class Picture {
     stage.node.addEventListener("pointerdown", (event) => this.#press(event), { capture: true });
     stage.node.onmousedown = (event) => event.preventDefault(); // The cell keeps the focus.
     stage.onzoom = () => this.#sharpen();
-    byId("turn").onclick = () => this.turn();
     byId("page-before").onclick = () => this.open(this.at - 1);
     byId("page-after").onclick = () => this.open(this.at + 1);
     byId("page").onchange = ({ target }) => this.open(Math.min(Math.max(Math.round(target.value), 1), this.row.pages) - 1);
@@ -53,10 +52,14 @@ class Picture {
     else this.#fail("There is no picture to show.");
   }
 
+  load(at) {
+    return loadPage(this.row, at, this.#turns[at]);
+  }
+
   async open(at) {
     if (at < 0 || at >= this.row.pages) return;
     this.at = at;
-    const loading = this.#wanted = loadPage(this.row, at, this.#turns[at] ?? 0);
+    const loading = this.#wanted = this.load(at);
     const page = await loading.catch((error) => error);
     if (loading !== this.#wanted) return;
     Object.assign(byId("page"), { value: at + 1, max: this.row.pages });
@@ -196,32 +199,4 @@ class Picture {
     const lines = new Set(touched.map((word) => word.line)), [first, last] = ends.map((word) => words.indexOf(word)).sort((a, b) => a - b);
     return words.slice(first, last + 1).filter((word) => lines.has(word.line));
   }
-}
-
-// The print of a value, to stand right above the cell that should say the same.
-function drawCloseUp(canvas, { image, words }, corners, room) {
-  const { naturalWidth, naturalHeight } = image;
-  const inPixels = (shares) => shares.map((share, side) => share * (side % 2 ? naturalHeight : naturalWidth));
-  const [left, top, right, bottom] = inPixels(corners), width = right - left, height = bottom - top;
-  const level = words.map((word) => ({ line: word.line, edges: inPixels(word.corners) }))
-    .filter(({ edges }) => top < (edges[1] + edges[3]) / 2 && (edges[1] + edges[3]) / 2 < bottom);
-  const lines = Math.min(3, new Set(level.filter(({ edges }) => left < edges[2] && edges[0] < right).map(({ line }) => line)).size);
-  const rim = lines ? 0.15 * height / lines : 0;
-  const scale = Math.min(room / (width + 2 * rim), (lines ? 12 + 20 * lines : 130) / (height + 2 * rim));
-  // What is printed to its left is often its label. A wide gap between them is cut out.
-  const before = level.filter(({ edges }) => edges[0] + edges[2] < 2 * left).sort((a, b) => a.edges[0] - b.edges[0]);
-  const label = before.filter(({ line }) => line === before.at(-1).line), labelEnd = label.at(-1)?.edges[2] + rim;
-  const gap = Math.min(left - rim - labelEnd, height), spare = room / scale - width - 2 * rim - gap;
-  const labelStart = label.map(({ edges }) => edges[0] - rim).find((edge) => labelEnd - edge <= spare);
-  const lead = labelStart === undefined ? 0 : labelEnd - labelStart + gap;
-  const [shownWidth, shownHeight] = [lead + width + 2 * rim, height + 2 * rim];
-
-  Object.assign(canvas, { width: shownWidth * scale * devicePixelRatio, height: shownHeight * scale * devicePixelRatio, hidden: false });
-  canvas.style.width = `${shownWidth * scale}px`;
-  const pen = Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high", fillStyle: "#5fb4ff30" });
-  pen.scale(scale * devicePixelRatio, scale * devicePixelRatio);
-  const copy = (from, to, length) => pen.drawImage(image, from, top - rim, length, shownHeight, to, 0, length, shownHeight);
-  if (lead) copy(labelStart, 0, lead);
-  copy(left - rim, lead, width + 2 * rim);
-  if (lines) pen.fillRect(lead + rim, rim, width, height);
 }

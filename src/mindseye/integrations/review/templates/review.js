@@ -80,7 +80,11 @@ function showRow() {
   const first = cells.find((cell) => cell.isChanged) ?? cells.find((cell) => cell.reason || cell.conflict) ?? cells[0];
   if (hasKeyboard) first.box.focus();
   makeCurrent(first);
-  for (const cell of cells) cell.showCloseUp().catch(() => {});
+  showCloseUps();
+}
+
+function showCloseUps() {
+  for (const cell of cells) cell.showCloseUp().catch(() => {}); // The picture itself says what failed.
 }
 
 function showFacts() {
@@ -199,7 +203,7 @@ const ON_A_ROW = {
   PageUp: () => picture.leaf(-1),
   "Alt ArrowUp": () => picture.stage.scale(1.5),
   "Alt ArrowDown": () => picture.stage.scale(1 / 1.5),
-  "Alt r": () => picture.turn(),
+  "Alt r": () => picture.turn().then(showCloseUps),
 };
 const IN_A_CELL = {
   Escape: () => current.revert(),
@@ -236,6 +240,7 @@ byId("absent").onclick = () => current.fill("");
 byId("skip").onclick = () => onThisRow(skip);
 byId("undo").onclick = byId("undo-last").onclick = ANYWHERE["Ctrl z"];
 byId("resume").onclick = () => move(goOn);
+byId("turn").onclick = ON_A_ROW["Alt r"];
 byId("find").onclick = find;
 byId("help").onclick = ANYWHERE.F1;
 

@@ -57,7 +57,7 @@ def test_look_tries_another_close_up_only_where_a_check_can_tell_them_apart(aske
     trace = trace_of("look", question(image, text=asked), model, tools=tools)
     assert [middle(request.images[-1]) for request in model.requests] == tried
     assert trace.answer.text == said[kept]
-    assert "confidence with each close-up: none" in notes(trace)
+    assert "close-up: none" in notes(trace)
 
 
 def test_with_no_reader_no_answer_is_doubted_for_not_being_printed():

@@ -70,9 +70,11 @@ async def look_closer(
         # Of equals the last is the closest, but checks that all fail leave the finder's first choice.
         ranked = [*trials, *tried] if all(trial.doubt for trial in tried) else reversed(tried)
         shown = list(max(ranked, key=lambda trial: trial.worth).thoughts)
-    if len(tried) > 1 or (trials and trials[0].confidence is None):
+    if len(tried) > 1:
         kept = "The surest is kept." if shown else "The model was surer without any."
         session.explain(f"The model's confidence with each close-up: {'; '.join(map(str, trials))}. {kept}")
+    elif trials and trials[0].confidence is None:
+        session.explain(f"The model's confidence with the close-up: {trials[0]}.")
     elif threshold is not None and not trials:
         session.explain("Nothing stood out, so the model saw no close-up.")
     return await session.answer(problem, [session.note(thought) for thought in shown], reason=reason)

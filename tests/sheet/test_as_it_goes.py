@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 from support.sheets import COLOURS, column, edit, paint, predict
 
+from mindseye.errors import InputError
 from mindseye.io import files
 from mindseye.io.tables import read_rows
 from mindseye.sheet import merging
@@ -50,6 +51,17 @@ def test_the_first_row_is_there_before_the_second_is_answered_and_columns_still_
     made, _ = predict(strategy=GreenWaits("answers.xlsx"), out="answers.xlsx")
     assert [row["answer"] for row in made.rows] == ["red", "green"]
     assert openpyxl.load_workbook("answers.xlsx").active.column_dimensions["A"].width > 40
+
+
+def test_a_sheet_that_is_locked_for_a_while_does_not_stop_the_run(monkeypatch, caplog):
+    def locked_once(*arguments):
+        monkeypatch.setattr(merging, "save", save)
+        raise InputError("Cannot write answers.csv.")
+
+    save = merging.save
+    monkeypatch.setattr(merging, "save", locked_once)
+    predict(strategy=GreenWaits())
+    assert column("answer") == ["red", "green"] and not caplog.text
 
 
 def test_rows_that_wait_keep_what_they_had_and_a_correction_in_between_stays(caplog):

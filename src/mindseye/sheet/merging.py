@@ -9,8 +9,6 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import Any
 
-from filelock import Timeout
-
 from mindseye.core.options import DataOptions, PredictOptions
 from mindseye.core.record import digest_of
 from mindseye.datasets.corrections import CONTENT_DIGITS, STAMP, Entry
@@ -78,7 +76,7 @@ class Merge:
             if len(ready) == written:
                 return _LEAST_PAUSE
             started = time.thread_time()
-            with suppress(InputError, ChangedMeanwhile, Timeout):
+            with suppress(InputError, ChangedMeanwhile, OSError):
                 wait_until_settled(self._sheet.path)
                 with self._sheet.locked(_LEAST_PAUSE):
                     self._write(ready, setup, is_last=False)
@@ -115,6 +113,7 @@ class Merge:
             self._asked.columns, [*written, *map(evidence_of_form, fresh.values())], self._day_first
         )
         setup = digest_of([setup, self._own.review_below])[:6]
+        # Rows that are new to the sheet may have been in it before, and reviewed.
         held = {key: entry.history["decided"] for key, entry in keyed}
         added = decisions.added_before([entry for _, entry in keyed])
         for key in (new := fresh.keys() - held.keys()):
@@ -130,9 +129,8 @@ class Merge:
             sheet.keep_a_copy()
             sheet.keep_question(self._asked)
             self._has_copy = True
-        return save(sheet, Table(self._columns, self._asked.columns, lines, dropped, self._is_new), version)[
-            0
-        ]
+        table = Table(self._columns, self._asked.columns, lines, dropped, self._is_new)
+        return save(sheet, table, version)[0]
 
     def _lines(
         self,

@@ -10,7 +10,6 @@ from mindseye.models.local import LocalModel
 from mindseye.models.local.engine import LONG_REPLY
 from mindseye.models.local.guessing import Guesser
 from mindseye.models.local.prompt import Piece
-from mindseye.models.neural.worker import on_worker
 
 
 def test_a_guess_goes_on_from_the_longest_match_in_the_text():
@@ -47,7 +46,7 @@ def test_right_and_wrong_guesses_give_the_same_replies(architecture, dtype, tiny
         torch.testing.assert_close(logits[:3], logits[3:6], atol=1e-5, rtol=0)
 
 
-def test_the_engine_wants_more_items_when_idle_or_writing_at_length(load_tiny, monkeypatch):
+def test_the_engine_wants_more_items_when_writing_at_length(load_tiny, monkeypatch):
     model, wanted = load_tiny(), []
     step = model.engine.batch.step
     monkeypatch.setattr(Guesser, "after", lambda *_: [])
@@ -56,4 +55,3 @@ def test_the_engine_wants_more_items_when_idle_or_writing_at_length(load_tiny, m
     )
     one(model, ask(noise(1), "Look.", max_tokens=LONG_REPLY + 4))
     assert wanted == [False] * LONG_REPLY + [True] * 3
-    assert not on_worker(model.traits.wants_more)

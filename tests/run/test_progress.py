@@ -26,9 +26,14 @@ def test_a_log_hears_of_the_first_result_at_once(capsys):
         assert capsys.readouterr().err == "Answering 1/100\n"
 
 
-@pytest.mark.parametrize(("wants_more", "most"), [(False, 2), (True, 6)])
-def test_items_start_in_order_and_only_as_the_model_has_use_for_them(wants_more, most, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("wants_more", "idle", "most"), [(False, False, 2), (True, False, 6), (False, True, 6)]
+)
+def test_items_start_in_order_and_only_as_the_model_has_use_for_them(
+    wants_more, idle, most, tmp_path, monkeypatch
+):
     monkeypatch.setattr(pacing, "SECONDS_BETWEEN_ASKING", 0.001)
+    monkeypatch.setattr(pacing, "IDLE", 1e9 if idle else 0)
     under_way, counts, full = set(), [], asyncio.Event()
 
     async def script(request):

@@ -175,7 +175,7 @@ class Traits:
     spare_items: int = 0
     """Items that a run keeps ready beyond `concurrency`, so that no slot idles while a result is saved."""
     wants_more: Callable[[], bool] | None = None
-    """Whether to start another item now. By default a run keeps as many under way as it may."""
+    """Whether it would gain from another item now. With this, a run keeps few under way until it does."""
     edge: int | None = None
     """The longest edge at which it is shown a picture, if the run sets none. By default, all its pixels."""
     glance: int = 1536

@@ -110,11 +110,10 @@ class Engine:
         return future
 
     def wants_more(self) -> bool:
-        """Whether the worker would gain from another item: it is idle, or only writes long replies."""
+        """Whether the worker does nothing but write long replies, which others could join at little cost."""
         rows = list(self._running)
         only_writes = WORKER.pending == 1 and not (self._arrived or self._waiting)
-        is_long = len(rows) < self._max_rows and any(row.steps >= LONG_REPLY for row in rows)
-        return not WORKER.pending or (only_writes and is_long)
+        return only_writes and len(rows) < self._max_rows and any(row.steps >= LONG_REPLY for row in rows)
 
     def _turn(self) -> None:
         with torch.inference_mode():

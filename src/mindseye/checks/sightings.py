@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from mindseye import values
 from mindseye.checks.pages import Page
@@ -84,8 +84,12 @@ class Sighting:
 
 def of_type(pages: Sequence[Page], kind: FieldType) -> Iterator[Sighting]:
     for page in pages:
-        for line in page.lines:
-            yield from (Sighting(page, (line,), *span) for span in values.find(line.label, kind))
+        yield from _on_page(page, kind)
+
+
+@lru_cache(maxsize=64)
+def _on_page(page: Page, kind: FieldType) -> list[Sighting]:
+    return [Sighting(page, (line,), *span) for line in page.lines for span in values.find(line.label, kind)]
 
 
 def of_text(pages: Sequence[Page], text: str) -> Iterator[Sighting]:

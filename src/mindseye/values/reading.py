@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 from mindseye.core.fields import FieldType
 from mindseye.values import amounts, dates
@@ -29,8 +30,14 @@ def read(
     """None unless the whole text is one value of the type. The options settle only what is ambiguous."""
     if type is None or type == "text":
         return Value(text.strip()) if text.strip() else None
-    if not (text := _tidy(text)):
-        return None
+    return _read_typed(text, type, day_first, decimal) if (text := _tidy(text)) else None
+
+
+# The checks compare each value of a page with each that is tried for a field.
+@lru_cache(maxsize=4096)
+def _read_typed(
+    text: str, type: FieldType, day_first: bool | None, decimal: DecimalMark | None
+) -> Value | None:
     if type == "boolean":
         return Value(_BOOLEANS[text.lower()]) if text.lower() in _BOOLEANS else None
     if type == "date":

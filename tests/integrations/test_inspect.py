@@ -5,6 +5,7 @@ import sys
 
 import inspect_ai
 import pytest
+from inspect_ai._cli.main import inspect as inspect_command
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import (
@@ -86,16 +87,28 @@ def test_an_unclear_reply_is_wrong_and_inspects_limits_hold():
     assert run(caption, mock("A marker.", "B"), token_limit=50).samples[0].limit.type == "token"
 
 
+def in_a_new_process(arguments):
+    subprocess.run([sys.executable, "-m", "inspect_ai", *arguments], check=True)
+
+
+def in_this_process(arguments):
+    inspect_command(arguments, standalone_mode=False)
+
+
+# One new process shows that Inspect finds both the model and the solver unaided.
 @pytest.mark.parametrize(
-    "solver", [["--solver", "mindseye/caption", "-S", "max_tokens=6"], ["--max-tokens", "6"]]
+    ("command", "solver"),
+    [
+        (in_a_new_process, ["--solver", "mindseye/caption", "-S", "max_tokens=6"]),
+        (in_this_process, ["--max-tokens", "6"]),
+    ],
 )
-def test_the_real_command_runs_our_engine(tiny_folder, tmp_path, solver):
+def test_the_real_command_runs_our_engine(tiny_folder, tmp_path, monkeypatch, command, solver):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "task.py").write_text(TASK)
     scene().pixels().save(tmp_path / "scene.png")
     model = ["--model", f"mindseye/hf/{tiny_folder('idefics3')}", "-M", "image_size=32", "-M", "device=cpu"]
-    subprocess.run(
-        [sys.executable, "-m", "inspect_ai", "eval", "task.py", *model, *solver], cwd=tmp_path, check=True
-    )
+    command(["eval", "task.py", *model, *solver])
     log = read_eval_log(next((tmp_path / "logs").glob("*.eval")))
     first = next(event for event in log.samples[0].events if event.event == "model").output
     assert (log.status, first.usage.output_tokens) == ("success", 6)

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import pytest
 from support.cli import mindseye as command
+from support.contract import CHOICES, IMAGE, OPTIONS, QUESTION, SEED, STRATEGIES, as_from_python
 from support.questions import write_questions
 from support.server import MockServer
 
@@ -48,6 +49,18 @@ def test_a_run_whose_worker_is_killed_equals_a_run_in_one_process(tmp_path):
     assert len(set().union(*workers.values()) - {os.getpid()}) >= 2
     # Only the images that the killed worker had under way were seen by two.
     assert sum(len(seen) > 1 for seen in workers.values()) <= 6
+
+
+def test_workers_give_the_traces_that_python_gives(tiny_folder, tmp_path):
+    name = f"hf/{tiny_folder('idefics3')}"
+    IMAGE.pixels().save(tmp_path / "image.png")
+    item = {"id": "one", "images": [str(tmp_path / "image.png")], "question": QUESTION, "choices": CHOICES}
+    results = mindseye.evaluate(
+        [item], model=name, strategies=STRATEGIES, out=tmp_path / "run", ray=True, seed=SEED, **OPTIONS
+    )
+    traces = (results.trace("one", strategy).model_dump(mode="json") for strategy in STRATEGIES)
+    found, expected = as_from_python(traces, name)
+    assert found == expected
 
 
 def test_a_model_on_a_worker_says_which_size_its_boxes_refer_to(tmp_path):

@@ -11,10 +11,11 @@ from mindseye import evaluate
 from mindseye.core.model import Reply
 from mindseye.core.problem import Problem
 from mindseye.lab.checkpoints.checkpoint import Checkpoint
+from mindseye.lab.checkpoints.drawing import tools
 from mindseye.registry import load_strategies
 from mindseye.session import Session
 from mindseye.simulation import Chain, Parameters, Plan, forecast, write_plan
-from mindseye.testing import ScriptedModel, text_of
+from mindseye.testing import ScriptedModel, picture, text_of
 
 STEPS = 20
 
@@ -64,7 +65,9 @@ def kinds(trace, *wanted):
     return [thought for thought in trace.thoughts if thought.kind in wanted]
 
 
-def test_it_beats_the_matched_vote_and_agrees_with_the_forecast(tmp_path):
+def test_it_beats_the_matched_vote_and_agrees_with_the_forecast(tmp_path, monkeypatch):
+    # The exact checker never looks at the hundreds of pictures, and other tests draw them for real.
+    monkeypatch.setattr(tools, "render", lambda figure: picture())
     items, rate, strategy = 32, 0.15, Checkpoint(every=4, max_redos=3)
     results = evaluate(
         [walk_problem(seed) for seed in range(items)],

@@ -84,7 +84,7 @@ class Cascade:
             cells_to_review=sum(len(one.reasons) for one in handovers) / cells,
             unit=unit,
             ways=ways,
-            headline=" ".join(_in_words(self._name, self._share, ways, unit)),
+            headline=" ".join(_in_words(self._name, handovers[0].second, self._share, ways, unit)),
         )
 
     def _way(self, name: str, cost: float | None, lift: Comparison | None) -> Way:
@@ -113,16 +113,18 @@ class Cascade:
         return unit, costs | {RANDOM: at_random}
 
 
-def _in_words(name: str, share: float, ways: Mapping[str, Way], unit: Unit | None) -> Iterator[str]:
+def _in_words(
+    name: str, model: str, share: float, ways: Mapping[str, Way], unit: Unit | None
+) -> Iterator[str]:
     if not share:
         yield f"{name} passed nothing on, since the first model left nothing for review. Try --review-below."
         return
     own, second = ways["cascade"], ways["second"]
     spent = {"flops": "compute", "tokens": "tokens"}.get(unit or "", "cost")
-    price = f", with {own.cost / second.cost:.0%} of that one's {spent}" if own.cost and second.cost else ""
+    price = f", with {own.cost / second.cost:.0%} of its {spent}" if own.cost and second.cost else ""
     yield (
-        f"{name} passed on {share:.0%} of the items. It scores {wording.percent(own.score)}, against "
-        f"{wording.percent(second.score)} for the second model alone{price}."
+        f"{name} passed on {share:.0%} of the items to {model}. It scores {wording.percent(own.score)}, "
+        f"against {wording.percent(second.score)} for that model alone{price}."
     )
     if lift := ways["random"].lift:
         said = {

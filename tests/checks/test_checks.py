@@ -199,3 +199,10 @@ def test_fields_share_one_prefix_and_each_has_its_own_probability():
 def test_no_repair_brings_back_what_an_ablation_withheld():
     trace, _ = asked("What is the total?", Reply(text="50.00"), spec="auto:blank")
     assert trace.answer.text == "50.00"
+
+
+def test_a_line_that_the_reader_is_sure_of_is_not_read_again():
+    tools = tools_that_read(BILL, score=0.99)
+    trace = trace_of("auto", with_fields("total"), filling_in({"total": "28.80"}), tools=tools)
+    assert trace.answer.cells["total"].findings["reread"].passed
+    assert [call.tool for call in trace.calls if hasattr(call, "tool")] == ["read"]

@@ -10,11 +10,13 @@ from mindseye.session import Session
 
 MARGIN = 0.1
 EDGE = 768
+# A line that the reader scored so high all but always reads the same again.
+SURE = 0.98
 
 
 @dataclass(frozen=True)
 class Reread:
-    """The reader looks again, at the line alone. It costs no call of the model."""
+    """The reader looks again at a line that it was not sure of. It costs no call of the model."""
 
     async def check(self, claim: Claim, session: Session) -> Finding | None:
         if not claim.sightings or not claim.is_quoted or not session.has("zoom"):
@@ -23,6 +25,8 @@ class Reread:
         # A close-up is as sharp as it gets, and a PDF's own text was not read.
         if seen.page.window or seen.lines[0].score in (None, 1):
             return None
+        if all((one.score or 0) >= SURE for one in seen.lines):
+            return Finding(passed=True)
         line = replace(seen, start=0, end=len(seen.line)).box
         crop = await session.use(
             "zoom", seen.page.upright, box=list(line.xyxy(1, 1)), margin=MARGIN, image_size=EDGE

@@ -131,6 +131,16 @@ def test_the_picture_stays_where_the_text_may_not_settle_it():
     assert pictures_shown("total", BILL, model=on_a_server(SAID)) == [1]
 
 
+@pytest.mark.parametrize(("rivals", "is_brief"), [(0, True), (20, False)])
+def test_fields_share_a_brief_text_unless_it_lacks_a_labelled_value(rivals, is_brief):
+    model = filling_in(SAID | {"shop": "Harbour Lights Trading Ltd"})
+    pictures_shown(
+        "total,shop", [*BILL, *["Total savings on all totals | 1.00"] * rivals, *[FILLER] * 7], model=model
+    )
+    [text] = {text_of(request).partition("Question:")[0] for request in model.requests}
+    assert "28.80" in text and "Harbour Lights" in text and (text.count(FILLER) < 7) == is_brief
+
+
 def test_a_doubtful_answer_from_the_text_alone_gets_a_look_at_the_page():
     assert pictures_shown("total", BILL, "auto(looks=1)", filling_in(SAID, confidence=0.05)) == [0, 2]
 

@@ -39,13 +39,13 @@ def fits_whole(pages: Sequence[Page], characters: int) -> bool:
     return sum(len(page.text) for page in pages) <= characters
 
 
-def text_view(problem: Problem, pages: Sequence[Page], characters: int) -> View:
+def text_view(problem: Problem, pages: Sequence[Page], characters: int, cut: float = CUT) -> View:
     """A short text goes whole. Of a long one, the better a page is the more of it is shown."""
     query, pages = query_for(problem), [page for page in pages if page.text] or pages
     is_whole = fits_whole(pages, characters)
     ranked = by_relevance(pages, query)
     weights = {page: 1 / (rank + 1) for rank, page in enumerate(ranked)}
-    each = characters * (CUT if len(pages) == 1 or problem.about else 1) / sum(weights.values())
+    each = characters * (cut if len(pages) == 1 or problem.about else 1) / sum(weights.values())
     thoughts = []
     # A small model heeds most what it read last.
     for page in pages if is_whole else reversed(ranked):

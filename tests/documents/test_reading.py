@@ -4,7 +4,9 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import PIL.Image
 import PIL.ImageChops
@@ -87,6 +89,21 @@ def test_readers_share_their_networks_and_a_page_reads_the_same_among_others():
             [(line.text, line.score) for line in lines] == [(line.text, line.score) for line in alone] != []
         )
     assert ppocr.compiled.cache_info().misses == 1
+
+
+def test_no_two_threads_enter_the_bindings_at_once_since_they_can_deadlock(monkeypatch):
+    networks, start = ppocr.Networks(), runtime.openvino.InferRequest.start_async
+    both, met = threading.Barrier(2, timeout=0.1), []
+
+    def lingering(*arguments, **options):
+        with suppress(threading.BrokenBarrierError):
+            met.append(both.wait())
+        start(*arguments, **options)
+
+    monkeypatch.setattr(runtime.openvino.InferRequest, "start_async", lingering)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(networks.read, [PIL.Image.new("RGB", (96, 48))] * 2))
+    assert both.broken and not met
 
 
 def test_a_word_on_its_side_is_read_and_turns_no_photograph(read):

@@ -91,7 +91,7 @@ class Networks:
 @cache
 def compiled() -> dict[str, Future[Network]]:
     """Begun once for the process, and in the background, so a model can load meanwhile."""
-    paths, compiling = files(), ThreadPoolExecutor(threads())
+    paths, compiling = files(), ThreadPoolExecutor(1)
     # A page is searched by all cores together. A line is too small to share.
     networks = {
         "read": compiling.submit(Network, paths["read"], (STRIP_HEIGHT, ANY), streams=threads()),

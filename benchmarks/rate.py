@@ -43,9 +43,8 @@ def main():
         product.append(on_worker(lambda: product_rate(model.network.dtype)))
         own.append(model_rate(model, mindseye.Image.open(example.problem.images[0].shown(512))))
     print(describe(model))
-    print(
-        f"torch.mm {max(product) / 1e9:.0f} GFLOP/s, the model {max(own) / 1e9:.0f}: {max(own) / max(product):.0%}"
-    )
+    peak, ours = max(product) / 1e9, max(own) / 1e9
+    print(f"torch.mm {peak:.0f} GFLOP/s, the model {ours:.0f}: {ours / peak:.0%}")
 
 
 if __name__ == "__main__":

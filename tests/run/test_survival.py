@@ -118,7 +118,7 @@ def test_ctrl_c_ends_at_once_and_keeps_every_finished_call(run, undisturbed):
     process.send_signal(signal.SIGINT)
     _, err = process.communicate(timeout=30)
     assert process.returncode == 130
-    [said] = [line for line in err.splitlines() if not line.startswith("WARNING")]
+    [said] = [line for line in err.splitlines() if not line.startswith(("WARNING", "Answering"))]
     assert said.startswith("Interrupted")
     assert run.finish() == undisturbed
     assert len(run.server.requests) == ITEMS * CALLS_AN_ITEM + CONCURRENCY

@@ -48,6 +48,8 @@ def race(data, count, sides, scratch):
     predict = ["-m", "mindseye", "predict", folder, "--fields", fields, "-q", question, "--image-size", "512"]
     plain = [Path(__file__).with_name("plain.py"), folder, fields, question]
     print(f"{data}\n{'':<16}{'whole':>9}{'ratio':>7}{'first row':>11}{'peak':>11}   right cells")
+    # Else the first side alone would wait for the weights and the libraries to come from the disk.
+    finish([sys.executable, *predict, "--limit", "1", "--out", scratch / "warm-up.jsonl"])
     ours = None
     for number, (name, (flags, environment)) in enumerate(sides.items()):
         sheet, stop, first = scratch / f"{number}.jsonl", threading.Event(), []

@@ -1,6 +1,7 @@
 """How well the words beside a printed value say that it is the field asked for."""
 
 import re
+from functools import lru_cache
 
 from mindseye import values
 from mindseye.checks import vocabulary as words
@@ -42,7 +43,7 @@ def is_qualified(sighting: Sighting, wanted: Expected) -> bool:
     return any(_qualifiers_met(_stems(label), sighting, wanted) for label in ("", *sighting.labels))
 
 
-def _qualifiers_met(found: set[str], sighting: Sighting, wanted: Expected) -> float:
+def _qualifiers_met(found: frozenset[str], sighting: Sighting, wanted: Expected) -> float:
     named = len(found & wanted.qualifiers) or ALIAS * bool(found & wanted.aliases and wanted.qualifiers)
     side = _side_of_range(sighting, wanted)
     if side and wanted.name & (words.FIRSTS | words.LASTS):
@@ -61,5 +62,6 @@ def _side_of_range(sighting: Sighting, wanted: Expected) -> frozenset[str] | Non
     return None
 
 
-def _stems(label: str) -> set[str]:
-    return set(stems(label.replace("#", " number ")))
+@lru_cache(maxsize=4096)
+def _stems(label: str) -> frozenset[str]:
+    return frozenset(stems(label.replace("#", " number ")))

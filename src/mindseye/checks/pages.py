@@ -20,6 +20,8 @@ from mindseye.session import Session
 
 # Photographs with a few signs or number plates stay below this, and pages and charts rise above it.
 PAGE_CHARACTERS = 100
+# With more than this share of its lines left to the picture, a page's text proves nothing.
+UNREAD = 0.1
 ALL_READ = 8
 """A longer document is searched, and only its best pages are read."""
 BEST_PAGES = 6
@@ -48,6 +50,10 @@ class Page:
     def lines(self) -> tuple[Box, ...]:
         """Each line or cell of a table, with its text as `label`. They lie on the upright page."""
         return self.reading.regions
+
+    @property
+    def is_read_in_part(self) -> bool:
+        return self.reading.unread > UNREAD * len(self.lines)
 
     def between(self, top: float, bottom: float) -> Sequence[Box]:
         """The lines whose lower edge lies there, found without going through a dense page."""

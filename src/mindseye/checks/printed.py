@@ -14,8 +14,6 @@ from mindseye.session import Session
 
 # Of 100. A shorter text is near too many others, and a number that is nearly the same is another number.
 NEAR, LEAST_CHARACTERS = 70, 4
-# With more than this share of its lines left to the picture, a page's text proves nothing.
-UNREAD = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Printed:
             return None
         if claim.is_blank:
             return Finding(passed=False, reason="The page is blank.")
-        if not claim.pages or any(page.reading.unread > UNREAD * len(page.lines) for page in claim.pages):
+        if not claim.pages or any(page.is_read_in_part for page in claim.pages):
             return Finding(passed=False, reason="The page's text could not be read, so it is not confirmed.")
         return Finding(passed=False, reason="It is not printed on the page.", suggestion=_nearest(claim))
 

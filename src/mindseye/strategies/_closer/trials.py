@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from mindseye.checks import BUILT_IN, Claim, Fits, cells_of, examine
 from mindseye.checks.pages import Page, close_ups_read, read_pages
-from mindseye.checks.printed import UNREAD
 from mindseye.checks.vocabulary import WORKED_OUT
 from mindseye.core.problem import Problem
 from mindseye.core.trace import Answer, Thought
@@ -100,4 +99,4 @@ async def _evidence(problem: Problem, thoughts: Sequence[Thought], session: Sess
     for image in (image for thought in thoughts for image in thought.images):
         await session.use_if_there("read", image)
     pages = [*await read_pages(problem, session), *close_ups_read(problem, session)]
-    return [] if any(page.reading.unread > UNREAD * len(page.lines) for page in pages) else pages
+    return [] if any(page.is_read_in_part for page in pages) else pages

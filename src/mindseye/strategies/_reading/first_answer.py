@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from mindseye.checks import Claim
 from mindseye.checks.labelled import FITS
 from mindseye.checks.pages import Page
-from mindseye.checks.printed import UNREAD
 from mindseye.checks.rivals import rivals
 from mindseye.core.fields import ANSWER
 from mindseye.core.model import traits_of
@@ -47,7 +46,7 @@ def _by_label(problem: Problem, name: str, pages: Sequence[Page]) -> str | None:
     claim = Claim(problem, problem.spec(name), "", pages=pages)
     if claim.spec.many or claim.spec.parts or not claim.expected.name or not claim.is_quoted:
         return None
-    if any(not page.text or page.reading.unread > UNREAD * len(page.lines) for page in pages):
+    if any(not page.text or page.is_read_in_part for page in pages):
         return None
     fits = rivals(claim.expected, pages)
     return max((value for value in fits if fits[value] >= FITS), key=fits.__getitem__, default=None)
